@@ -1,0 +1,1 @@
+"""What Dibs decides and stores."""

@@ -1,0 +1,1 @@
+"""Where the state lives: PostgreSQL, its schema, and the work that waits in it."""

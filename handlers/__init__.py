@@ -1,0 +1,1 @@
+"""The ways in: each translates a request and hands it to `bot`."""
