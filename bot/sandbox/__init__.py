@@ -1,0 +1,1 @@
+"""A stateful stand-in for GitHub: its REST and GraphQL APIs, git over HTTP, webhooks and CI."""
