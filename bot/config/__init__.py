@@ -1,0 +1,1 @@
+"""A repository's settings: their shape, their file, and keeping the last good ones."""

@@ -1,0 +1,28 @@
+"""What `.github/dibs.yml` may say."""
+
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    enabled: bool = True
+
+
+class QueueConfig(Section, frozen=True):
+    slots: Annotated[int, Meta(ge=1, le=50)] = 5
+    method: Literal["merge", "squash", "rebase"] | None = None
+    candidates: Literal["pull-request", "branch"] = "pull-request"
+    required_checks: tuple[str, ...] = ()
+    pull_only_checks: tuple[str, ...] = ()
+    allow_no_ci: bool = False
+    build_timeout: timedelta = timedelta(hours=6)
+
+
+class Config(Struct, frozen=True, forbid_unknown_fields=True):
+    bots: tuple[str, ...] = ()
+    claims: Section = Section()
+    gates: Section = Section()
+    overlaps: Section = Section()
+    queue: QueueConfig = QueueConfig()

@@ -1,0 +1,189 @@
+-- Times come from the application's clock, never from now().
+
+CREATE TABLE jobs (
+    kind       text    NOT NULL,
+    scope      bigint  NOT NULL,  -- a repository's id, or 0 for the whole app
+    key        text    NOT NULL,
+    due_at     timestamptz,       -- null while it runs unasked again, and once it is dead
+    dispatched boolean NOT NULL DEFAULT false,
+    runner     integer,           -- the advisory lock that the running worker holds
+    attempts   integer NOT NULL DEFAULT 0,
+    error      text,
+    PRIMARY KEY (scope, kind, key)
+);
+CREATE INDEX jobs_due ON jobs (due_at) WHERE runner IS NULL AND NOT dispatched;
+CREATE INDEX jobs_running ON jobs (runner) WHERE runner IS NOT NULL;
+
+CREATE TABLE deliveries (
+    id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    guid        text        NOT NULL UNIQUE,
+    scope       bigint      NOT NULL,
+    event       text        NOT NULL,
+    body        bytea       NOT NULL,  -- JSON, compressed with Zstandard
+    received_at timestamptz NOT NULL,
+    handled     boolean     NOT NULL DEFAULT false,
+    error       text
+);
+ALTER TABLE deliveries ALTER body SET STORAGE MAIN;
+CREATE INDEX deliveries_waiting ON deliveries (scope, id) WHERE NOT handled;
+CREATE INDEX deliveries_unreadable ON deliveries (scope) WHERE error IS NOT NULL;
+
+CREATE TABLE repositories (
+    id              bigint PRIMARY KEY,
+    installation_id bigint      NOT NULL,
+    full_name       text        NOT NULL,
+    clone_url       text        NOT NULL,
+    default_branch  text        NOT NULL,
+    since           timestamptz NOT NULL,  -- what people did before this asks nothing of Dibs
+    reachable       boolean     NOT NULL DEFAULT true,
+    selected        boolean     NOT NULL DEFAULT false,  -- installed on by name
+    active          boolean     NOT NULL DEFAULT false,
+    config_files    jsonb       NOT NULL DEFAULT '[]',
+    reconciled_to   timestamptz,
+    last_event      bigint      NOT NULL DEFAULT 0
+);
+CREATE INDEX repositories_installation ON repositories (installation_id);
+
+CREATE TABLE events (
+    repository bigint      NOT NULL REFERENCES repositories,
+    id         bigint      NOT NULL,  -- 1, 2, 3… in commit order
+    at         timestamptz NOT NULL,
+    kind       text        NOT NULL,
+    data       jsonb       NOT NULL,
+    PRIMARY KEY (repository, id)
+);
+CREATE FUNCTION refuse_rewrite() RETURNS trigger LANGUAGE plpgsql AS
+    $$ BEGIN RAISE 'the event log is append-only'; END $$;
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON events
+    EXECUTE FUNCTION refuse_rewrite();
+
+-- Issues and pull requests, as last seen.
+CREATE TABLE threads (
+    repository bigint      NOT NULL REFERENCES repositories,
+    number     integer     NOT NULL,
+    state      text        NOT NULL,
+    title      text        NOT NULL,
+    author     text        NOT NULL,
+    labels     text[]      NOT NULL,
+    updated_at timestamptz NOT NULL,
+    seen_at    timestamptz NOT NULL,
+    pull       jsonb,
+    PRIMARY KEY (repository, number)
+);
+
+-- Comment commands and label changes. Each is obeyed once, however often it is seen.
+CREATE TABLE acts (
+    repository bigint      NOT NULL REFERENCES repositories,
+    id         text        NOT NULL,
+    thread     integer     NOT NULL,
+    kind       text        NOT NULL,
+    login      text        NOT NULL,
+    text       text        NOT NULL,
+    at         timestamptz NOT NULL,
+    position   bigint GENERATED ALWAYS AS IDENTITY,
+    done       boolean     NOT NULL DEFAULT false,
+    PRIMARY KEY (repository, id)
+);
+CREATE INDEX acts_waiting ON acts (repository, thread) WHERE NOT done;
+
+-- What Dibs has put on each thread.
+CREATE TABLE displays (
+    repository   bigint  NOT NULL REFERENCES repositories,
+    thread       integer NOT NULL,
+    stale_since  timestamptz,
+    revision     bigint  NOT NULL DEFAULT 0,
+    labels       text[]  NOT NULL DEFAULT '{}',  -- the `claim:` labels that are Dibs's to remove
+    comment_id   bigint,
+    comment      text,                           -- without an id: sent, but not confirmed
+    check_run    jsonb,
+    PRIMARY KEY (repository, thread)
+);
+CREATE INDEX displays_stale ON displays (repository) WHERE stale_since IS NOT NULL;
+
+-- Comments still to be posted.
+CREATE TABLE notices (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    repository bigint  NOT NULL REFERENCES repositories,
+    thread     integer NOT NULL,
+    text       text    NOT NULL,
+    marker     text  -- set just before posting, to find the comment if the answer is lost
+);
+CREATE INDEX notices_thread ON notices (repository, thread);
+
+CREATE TABLE claims (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    repository bigint      NOT NULL REFERENCES repositories,
+    resource   text        NOT NULL,
+    agent      jsonb       NOT NULL,
+    held       boolean     NOT NULL,  -- false: waiting for it
+    since      timestamptz NOT NULL,
+    thread     integer,               -- the claim shows here, and ends when this closes
+    lent_by    text,                  -- the named agent that an unnamed PR inherited it from
+    UNIQUE (repository, resource, agent)
+);
+CREATE UNIQUE INDEX claims_one_holder ON claims (repository, resource) WHERE held;
+CREATE INDEX claims_thread ON claims (repository, thread);
+
+CREATE TABLE gates (
+    repository bigint      NOT NULL REFERENCES repositories,
+    id         integer     NOT NULL,
+    kind       text        NOT NULL,
+    target     text        NOT NULL,
+    blocks     text[]      NOT NULL,
+    state      text        NOT NULL,
+    detail     text        NOT NULL,
+    reason     text        NOT NULL,
+    created_by text        NOT NULL,
+    created_at timestamptz NOT NULL,
+    PRIMARY KEY (repository, id)
+);
+CREATE INDEX gates_shut ON gates (repository, kind, target) WHERE state <> 'open';
+CREATE INDEX gates_blocks ON gates USING gin (blocks) WHERE state <> 'open';
+
+-- The pull requests that a new one is compared with.
+CREATE TABLE works (
+    repository bigint  NOT NULL REFERENCES repositories,
+    number     integer NOT NULL,
+    work       jsonb   NOT NULL,
+    merged_at  timestamptz,
+    PRIMARY KEY (repository, number)
+);
+
+CREATE TABLE overlaps_found (
+    repository bigint  NOT NULL REFERENCES repositories,
+    earlier    integer NOT NULL,
+    later      integer NOT NULL,
+    current    boolean NOT NULL,  -- a cleared pair is kept, so that it is said only once
+    PRIMARY KEY (repository, later, earlier)
+);
+CREATE INDEX overlaps_earlier ON overlaps_found (repository, earlier);
+
+CREATE TABLE queues (
+    repository bigint NOT NULL REFERENCES repositories,
+    branch     text   NOT NULL,
+    state      jsonb  NOT NULL,
+    PRIMARY KEY (repository, branch)
+);
+
+CREATE TABLE entries (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    repository bigint      NOT NULL REFERENCES repositories,
+    number     integer     NOT NULL,
+    branch     text        NOT NULL,
+    head       text        NOT NULL,
+    queued_by  text        NOT NULL,
+    queued_at  timestamptz NOT NULL,
+    hints      integer     NOT NULL DEFAULT 1,  -- events that may have changed its standing
+    standing   jsonb,
+    UNIQUE (repository, number)
+);
+
+CREATE TABLE builds (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    repository bigint  NOT NULL REFERENCES repositories,
+    branch     text    NOT NULL,
+    sha        text    NOT NULL,
+    hints      integer NOT NULL DEFAULT 0,  -- events that may have changed its result
+    build      jsonb   NOT NULL
+);
+CREATE INDEX builds_branch ON builds (repository, branch);
