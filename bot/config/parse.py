@@ -1,0 +1,232 @@
+"""Reads `.github/dibs.yml` against the schema, and names the key and line of any mistake.
+
+YAML only supplies the shape. The schema says what each scalar means, so a branch named `1.10` or
+`no` stays text. The walk goes no deeper than the schema, so aliases cannot multiply the work.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+import msgspec
+import yaml
+from msgspec import inspect as kinds
+
+from bot.config.schema import Config
+from bot.durations import parse_duration
+
+MAX_BYTES = 32 * 1024
+MAX_DEPTH = 10
+
+_BOOLEANS = yaml.SafeLoader.bool_values
+
+
+class ConfigError(Exception):
+    def __init__(self, key: str | None, line: int, problem: str) -> None:
+        super().__init__(key, line, problem)
+        self.key, self.line, self.problem = key, line, problem
+
+    def __str__(self) -> str:
+        key = f", {_quoted(self.key)}" if self.key else ""
+        return f"line {self.line}{key}: {self.problem}"
+
+
+def parse(source: bytes) -> dict[str, Any]:
+    """The settings that one file sets, validated, as JSON-able builtins."""
+    root = _compose(source)
+    if root is None or _is_empty(root):
+        return {}
+    settings: dict[str, Any] = _read(root, kinds.type_info(Config), "")
+    return settings
+
+
+def combine(*layers: Mapping[str, Any]) -> Config:
+    """The defaults under parsed files. Later files win, key by key; lists are replaced whole."""
+    settings: dict[str, Any] = {}
+    for layer in layers:
+        settings = _overlay(settings, layer)
+    return msgspec.convert(settings, Config)
+
+
+def _overlay(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    return dict(below) | {
+        key: _overlay(below.get(key, {}), value) if isinstance(value, Mapping) else value
+        for key, value in above.items()
+    }
+
+
+class _Loader(yaml.BaseLoader):
+    depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        if self.depth == MAX_DEPTH and parent:
+            raise _mistake(parent, "", f"nested more than {MAX_DEPTH} levels deep")
+        self.depth += 1
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+    def get_single_node(self) -> yaml.Node | None:
+        try:
+            return super().get_single_node()
+        except (ValueError, OverflowError) as error:  # PyYAML lets these out for "\UFFFFFFFF".
+            raise ConfigError(None, self.line + 1, "a character code is out of range") from error
+
+
+def _compose(source: bytes) -> yaml.Node | None:
+    if len(source) > MAX_BYTES:
+        raise ConfigError(None, 1, f"the file is over the limit of {MAX_BYTES // 1024} KiB")
+    source = source.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # Pasted from a web page.
+    try:
+        root: yaml.Node | None = yaml.compose(source, _Loader)
+    except yaml.reader.ReaderError as error:
+        # The position counts characters if the file could be decoded, and bytes if not.
+        text = source.decode("utf-8" if error.encoding == "unicode" else "latin-1", "replace")
+        line = text.count("\n", 0, error.position) + 1
+        raise ConfigError(None, line, "unreadable character; save the file as UTF-8") from error
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error) from error
+    return root
+
+
+def _syntax_error(error: yaml.MarkedYAMLError) -> ConfigError:
+    # An unclosed quote or a missing colon is noticed lines after the place where it begins.
+    in_token = isinstance(error, yaml.scanner.ScannerError)
+    mark = (in_token and error.context_mark) or error.problem_mark
+    detail = ", ".join(filter(None, [error.context, error.problem]))
+    if r"'\t'" in detail:
+        problem = "YAML does not allow a tab here; use spaces"
+    elif "alias" in detail:
+        problem = "a value that starts with `*` needs quotes around it"
+    else:
+        problem = f"not valid YAML: {_quoted(detail, limit=160)}"
+    return ConfigError(None, mark.line + 1 if mark else 1, problem)
+
+
+def _read(node: yaml.Node, kind: kinds.Type, key: str) -> Any:
+    match kind, node:
+        case kinds.UnionType(), _:
+            (present,) = (each for each in kind.types if not isinstance(each, kinds.NoneType))
+            return None if _is_empty(node) else _read(node, present, key)
+        case kinds.StructType(), yaml.MappingNode():
+            return _read_section(node, kind, key)
+        case kinds.StructType(), yaml.ScalarNode() if key and _fold(node.value) in _BOOLEANS:
+            return {"enabled": _BOOLEANS[_fold(node.value)]}
+        case kinds.VarTupleType(), yaml.SequenceNode():
+            return [_read(item, kind.item_type, key) for item in node.value]
+        case kinds.VarTupleType(), yaml.ScalarNode():
+            return [_read(node, kind.item_type, key)]
+        case _, yaml.ScalarNode():
+            try:
+                value = _read_scalar(node.value.strip(), kind)
+            except ValueError as error:
+                raise _mistake(node, key, f"{error}, got {_found(node)}") from error
+            if value is not None:
+                return value
+    raise _mistake(node, key, f"expected {_expected(kind)}, got {_found(node)}")
+
+
+def _read_section(node: yaml.MappingNode, kind: kinds.StructType, section: str) -> dict[str, Any]:
+    fields = {_fold(field.encode_name): field for field in kind.fields}
+    settings: dict[str, Any] = {}
+    lines: dict[str, int] = {}
+    for label, value in node.value:
+        if not isinstance(label, yaml.ScalarNode):
+            raise _mistake(label, section, f"expected a setting's name, got {_found(label)}")
+        name = _fold(label.value)
+        key = _join(section, label.value)
+        if name not in fields:
+            raise _mistake(label, key, f"unknown setting; {_suggestion(name, kind, section)}")
+        if name in lines:
+            raise _mistake(label, key, f"already set on line {lines[name]}")
+        lines[name] = label.start_mark.line + 1
+        field = fields[name]
+        if isinstance(field.type, kinds.UnionType) or not _is_empty(value):
+            settings[field.encode_name] = _read(value, field.type, key)
+    return settings
+
+
+def _read_scalar(text: str, kind: kinds.Type) -> Any:
+    """The value that `text` stands for, or None if it is not one of this kind."""
+    match kind:
+        case kinds.BoolType():
+            return _BOOLEANS.get(_fold(text))
+        case kinds.IntType() if re.fullmatch(r"[+-]?\d{1,18}", text):
+            number = int(text)
+            too_low = kind.ge is not None and number < kind.ge
+            too_high = kind.le is not None and number > kind.le
+            return None if too_low or too_high else number
+        case kinds.LiteralType():
+            return {_fold(str(choice)): choice for choice in kind.values}.get(_fold(text))
+        case kinds.TimeDeltaType():
+            return msgspec.to_builtins(parse_duration(text))
+        case kinds.StrType() if text and text.isprintable():
+            return text
+    return None
+
+
+def _expected(kind: kinds.Type) -> str:
+    match kind:
+        case kinds.BoolType():
+            return "`true` or `false`"
+        case kinds.IntType():
+            bounds = {"from": kind.ge, "to": kind.le}
+            words = (f" {word} {bound}" for word, bound in bounds.items() if bound is not None)
+            return "a whole number" + "".join(words)
+        case kinds.LiteralType():
+            return "one of " + ", ".join(f"`{choice}`" for choice in kind.values)
+        case kinds.TimeDeltaType():
+            return "a duration"
+        case kinds.VarTupleType():
+            return "a list"
+        case kinds.StructType():
+            return "`name: value` settings"
+    return "one line of text"
+
+
+def _found(node: yaml.Node) -> str:
+    if isinstance(node, yaml.ScalarNode):
+        return _quoted(node.value)
+    return "a list" if isinstance(node, yaml.SequenceNode) else "nested settings"
+
+
+def _quoted(text: str, limit: int = 60) -> str:
+    """The file's own text as a short code span, so that it stays text in a comment."""
+    shown = "".join(each if each.isprintable() else " " for each in text[:limit]).replace("`", "'")
+    return f"`{shown}{'…' if len(text) > limit else ''}`" if shown.strip() else "nothing"
+
+
+def _suggestion(name: str, kind: kinds.StructType, section: str) -> str:
+    """The nearest setting, looking in other sections too, since indentation is easily lost."""
+    here = {field.encode_name: _join(section, field.encode_name) for field in kind.fields}
+    known = dict(_settings(kinds.type_info(Config), "")) | here
+    if nearest := get_close_matches(name, known, n=1):
+        return f"did you mean `{known[nearest[0]]}`?"
+    return "expected one of " + ", ".join(f"`{each}`" for each in here)
+
+
+def _settings(kind: kinds.Type, section: str) -> Iterator[tuple[str, str]]:
+    """Every setting's name and full key."""
+    if isinstance(kind, kinds.StructType):
+        for field in kind.fields:
+            key = _join(section, field.encode_name)
+            yield field.encode_name, key
+            yield from _settings(field.type, key)
+
+
+def _join(section: str, name: str) -> str:
+    return f"{section}.{name}" if section else name
+
+
+def _fold(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
+
+
+def _is_empty(node: yaml.Node) -> bool:
+    is_plain = isinstance(node, yaml.ScalarNode) and node.style is None
+    return is_plain and _fold(node.value) in {"", "~", "null"}
+
+
+def _mistake(node: yaml.Node, key: str, problem: str) -> ConfigError:
+    return ConfigError(key or None, node.start_mark.line + 1, problem)
