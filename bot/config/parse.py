@@ -15,6 +15,7 @@ from msgspec import inspect as kinds
 
 from bot.config.schema import Config
 from bot.durations import parse_duration
+from bot.markdown import code
 
 MAX_BYTES = 32 * 1024
 MAX_DEPTH = 10
@@ -28,7 +29,7 @@ class ConfigError(Exception):
         self.key, self.line, self.problem = key, line, problem
 
     def __str__(self) -> str:
-        key = f", {_quoted(self.key)}" if self.key else ""
+        key = f", {code(self.key)}" if self.key else ""
         return f"line {self.line}{key}: {self.problem}"
 
 
@@ -100,7 +101,7 @@ def _syntax_error(error: yaml.MarkedYAMLError) -> ConfigError:
     elif "alias" in detail:
         problem = "a value that starts with `*` needs quotes around it"
     else:
-        problem = f"not valid YAML: {_quoted(detail, limit=160)}"
+        problem = f"not valid YAML: {code(detail)}"
     return ConfigError(None, mark.line + 1 if mark else 1, problem)
 
 
@@ -187,14 +188,8 @@ def _expected(kind: kinds.Type) -> str:
 
 def _found(node: yaml.Node) -> str:
     if isinstance(node, yaml.ScalarNode):
-        return _quoted(node.value)
+        return code(node.value) if node.value.strip() else "nothing"
     return "a list" if isinstance(node, yaml.SequenceNode) else "nested settings"
-
-
-def _quoted(text: str, limit: int = 60) -> str:
-    """The file's own text as a short code span, so that it stays text in a comment."""
-    shown = "".join(each if each.isprintable() else " " for each in text[:limit]).replace("`", "'")
-    return f"`{shown}{'…' if len(text) > limit else ''}`" if shown.strip() else "nothing"
 
 
 def _suggestion(name: str, kind: kinds.StructType, section: str) -> str:

@@ -130,7 +130,7 @@ class TestWithSampleSchema:
             (b"queue:\n  timeout: 30", 2, "queue.timeout", "with a unit"),
             (b"queue:\n  checks:\n  - a\n  - b: c", 4, "queue.checks", "got nested settings"),
             (b'queue:\n  branch: "a\\0"', 2, "queue.branch", "one line of text"),
-            (b'queue:\n  slots: "`@writer\\n#"', 2, "queue.slots", "got `'@writer #`"),
+            (b'queue:\n  slots: "`@writer\\n#"', 2, "queue.slots", "got `` `@writer # ``"),
             (b"queue:\n  slot: 2", 2, "queue.slot", "did you mean `queue.slots`"),
             (b"queue:\nslots: 2", 2, "slots", "did you mean `queue.slots`"),
             (b"xyz: 2", 1, "xyz", "expected one of `queue`, `claims`"),
