@@ -1,0 +1,33 @@
+"""Earlier answers, kept so that a read can be conditional: a 304 costs no quota."""
+
+import zlib
+from typing import Any
+
+import msgspec
+from cachetools import LRUCache
+
+PAGE_SIZE = 100
+
+# As gidgethub has it: the ETag, Last-Modified, the data and the next page's address.
+Entry = tuple[str | None, str | None, Any, str | None]
+
+
+class EtagCache:
+    """The part of a mapping that gidgethub uses, bounded in compressed bytes."""
+
+    def __init__(self, capacity: int = 2 * 1024 * 1024) -> None:
+        self._packed: LRUCache[str, bytes] = LRUCache(capacity, getsizeof=len)
+
+    def __getitem__(self, url: str) -> Entry:
+        etag, data, next_page = msgspec.json.decode(zlib.decompress(self._packed[url]))
+        # Last-Modified is left out, since it misses a second change within one second.
+        return etag, None, data, next_page
+
+    def __setitem__(self, url: str, entry: Entry) -> None:
+        etag, _, data, next_page = entry
+        # A full last page keeps its ETag when the list grows, and would hide the page after it.
+        if not etag or (not next_page and isinstance(data, list) and len(data) == PAGE_SIZE):
+            return
+        packed = zlib.compress(msgspec.json.encode((etag, data, next_page)), level=1)
+        if len(packed) <= self._packed.maxsize:
+            self._packed[url] = packed
