@@ -9,6 +9,10 @@ from bot.github.git_store import GitStore
 
 MergeMethod = Literal["merge", "squash", "rebase"]
 
+# Leave a new file where it was added, even if the other side moved its folder. Git would call that
+# a conflict, but GitHub is reported to merge without such rename detection.
+_MERGING = {"merge.directoryRenames": "false"}
+
 
 @dataclass(frozen=True)
 class Conflict:
@@ -69,7 +73,7 @@ class _Assembler:
     async def merge_trees(self, ours: str, theirs: str, *options: str) -> str | Conflict:
         listing = ("-z", "--name-only", "--no-messages")
         merged = await self.store.run(
-            "merge-tree", "--write-tree", *listing, *options, ours, theirs
+            "merge-tree", "--write-tree", *listing, *options, ours, theirs, settings=_MERGING
         )
         tree, *paths = merged.output.removesuffix("\0").split("\0")
         if merged.status == 0:
