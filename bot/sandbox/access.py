@@ -60,7 +60,9 @@ def role(repo: Repository, account: Account) -> str:
 
 
 def has_role(repo: Repository, account: Account, least: str) -> bool:
-    return ROLES.index(role(repo, account)) >= ROLES.index(least)
+    # A bot stands for another installed app, which can write without being a collaborator.
+    is_app = account.type == "Bot" and account not in repo.roles
+    return ROLES.index("write" if is_app else role(repo, account)) >= ROLES.index(least)
 
 
 def association(repo: Repository, account: Account) -> str:

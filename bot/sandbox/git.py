@@ -24,7 +24,13 @@ GIT_ENVIRONMENT = {
     "GIT_CONFIG_NOSYSTEM": "1",
 }
 
-_CONFIG = "[core]\nbare = true\n[gc]\nauto = 0\n[uploadpack]\nallowAnySHA1InWant = true\nallowFilter = true\n"
+_CONFIG = """\
+[core]
+bare = true
+[uploadpack]
+allowAnySHA1InWant = true
+allowFilter = true
+"""
 _STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
 
 

@@ -105,6 +105,6 @@ class Hub:
             return Person(account.login, account.email, self.now())
         return Person("GitHub", "noreply@github.com", self.now())
 
-    def emit(self, name: str, repo: Repository, sender: Account, **payload: Any) -> None:
+    def emit(self, name: str, repo: Repository, sender: Account, /, **payload: Any) -> None:
         for listener in self.listeners:
             listener(Happening(name, repo, sender, payload))

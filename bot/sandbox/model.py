@@ -52,6 +52,10 @@ class Installation:
     permissions: dict[str, str]
     created_at: datetime
 
+    @property
+    def selection(self) -> str:
+        return "all" if self.repositories is None else "selected"
+
     def covers(self, repo: Repository) -> bool:
         return (
             repo.owner is self.account if self.repositories is None else repo in self.repositories

@@ -1,0 +1,1 @@
+"""The model as GitHub's JSON, for REST responses and webhooks alike."""
