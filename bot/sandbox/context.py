@@ -2,8 +2,12 @@
 
 from aiohttp import web
 
+from bot.sandbox.ci.runner import CI
 from bot.sandbox.hub import Hub
+from bot.sandbox.limits import Limits
 from bot.sandbox.model import Caller
 
 HUB = web.AppKey("hub", Hub)
+RUNNER = web.AppKey("runner", CI)
+LIMITS = web.AppKey("limits", Limits)
 CALLER: web.RequestKey[Caller | None] = web.RequestKey("caller")  # None is anonymous.

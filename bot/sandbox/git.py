@@ -80,7 +80,7 @@ class Git:
         (path / "config").write_text(_CONFIG)
         self.set_default_branch("main")
         if objects_of:
-            (path / "objects").symlink_to(objects_of.path.absolute() / "objects")
+            (path / "objects").symlink_to(objects_of.path / "objects")
         else:
             (path / "objects" / "pack").mkdir(parents=True)
         self._repo = pygit2.Repository(str(path))

@@ -65,12 +65,12 @@ def _update_refs(
     hub: Hub, repo: Repository, caller: Caller, updates: list[list[str]], *, atomic: bool
 ) -> list[str]:
     def refusal(old: str, new: str, ref: str) -> str | None:
-        if (tip := repo.git.ref(ref) or ZERO) != old:
-            return f"cannot lock ref '{ref}': is at {tip} but expected {old}"
         try:
             pushes.check_push(repo, caller, ref, None if new == ZERO else new)
         except ApiError as error:
             return error.message
+        if (tip := repo.git.ref(ref) or ZERO) != old:
+            return f"cannot lock ref '{ref}': is at {tip} but expected {old}"
         return None
 
     doomed = atomic and any(refusal(*update) for update in updates)

@@ -38,7 +38,7 @@ class Hub:
     def __init__(
         self, root: Path, manifest: Mapping[str, Any], api_url: str, now: Callable[[], datetime]
     ) -> None:
-        self.root = root
+        self.root = root.absolute()
         self.api_url = api_url
         self.now = now
         self.faults = Faults()

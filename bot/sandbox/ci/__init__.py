@@ -1,0 +1,1 @@
+"""A small GitHub Actions: it runs a repository's workflows on pushes and pull requests."""

@@ -1,0 +1,38 @@
+"""The REST API."""
+
+from aiohttp import web
+
+from bot.sandbox.errors import ApiError
+from bot.sandbox.gateway import api_path
+from bot.sandbox.rest import (
+    actions,
+    apps,
+    checks,
+    comments,
+    commits,
+    contents,
+    git_data,
+    issues,
+    labels,
+    protection,
+    pulls,
+    repositories,
+    reviews,
+)
+from bot.sandbox.rest.routing import Endpoint
+
+_AREAS = (
+    *(apps, repositories, protection),
+    *(issues, comments, labels, pulls, reviews),
+    *(checks, actions, commits, contents, git_data),
+)
+# The first match wins: /commits/{ref}/status must come before /commits/{ref}.
+ENDPOINTS: list[Endpoint] = [endpoint for area in _AREAS for endpoint in area.routes]
+
+
+async def dispatch(request: web.Request) -> web.Response:
+    path = api_path(request)
+    for endpoint in ENDPOINTS:
+        if endpoint.method == request.method and (match := endpoint.pattern.fullmatch(path)):
+            return await endpoint.serve(request, match)
+    raise ApiError(404, "Not Found")
