@@ -20,15 +20,20 @@ def conversation(viewer: Viewer, issue: model.Issue) -> Conversation:
     return PullRequest(viewer, issue) if isinstance(issue, model.Pull) else Issue(viewer, issue)
 
 
+def identity(issue: model.Issue) -> tuple[str, int]:
+    return ("PR", issue.pull_id) if isinstance(issue, model.Pull) else ("I", issue.id)
+
+
 def state(issue: model.Issue) -> str:
     return "MERGED" if isinstance(issue, model.Pull) and issue.merged_at else issue.state.upper()
 
 
 class Conversation(timeline.Comment):
-    def __init__(self, viewer: Viewer, issue: model.Issue, prefix: str, database_id: int) -> None:
+    def __init__(self, viewer: Viewer, issue: model.Issue) -> None:
         super().__init__(viewer, issue)
         self._viewer = viewer
         self._issue = issue
+        prefix, database_id = identity(issue)
         self.id = node_id(prefix, database_id)
         self.database_id = database_id
         self.full_database_id = str(database_id)
@@ -75,13 +80,13 @@ class Conversation(timeline.Comment):
 
 class Issue(Conversation):
     def __init__(self, viewer: Viewer, issue: model.Issue) -> None:
-        super().__init__(viewer, issue, "I", issue.id)
+        super().__init__(viewer, issue)
         self.state_reason = issue.state_reason and issue.state_reason.upper()
 
 
 class PullRequest(Conversation):
     def __init__(self, viewer: Viewer, pull: model.Pull) -> None:
-        super().__init__(viewer, pull, "PR", pull.pull_id)
+        super().__init__(viewer, pull)
         self._pull = pull
         self.is_draft = pull.draft
         self.head_ref_name = pull.head_ref
