@@ -16,7 +16,7 @@ LONGEST_LABEL = 50
 def announce(hub: Hub, issue: Issue, action: str, actor: Account, **extra: Any) -> None:
     issue.updated_at = hub.now()
     if isinstance(issue, Pull):
-        shape = pull_shapes.pull(issue, computed=False)
+        shape = pull_shapes.in_webhook(issue, pull_shapes.pull(issue, computed=False))
         extra |= {"number": issue.number, "pull_request": shape}
         hub.emit("pull_request", issue.repo, actor, action=action, **extra)
     else:

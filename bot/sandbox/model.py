@@ -11,7 +11,7 @@ from bot.sandbox.git import Git
 
 Json = dict[str, Any]
 
-# Entities compare by identity and have no generated repr: they refer to each other in cycles.
+# Entities compare by identity. Those that refer to each other in cycles have no generated repr.
 
 
 @dataclass(eq=False)

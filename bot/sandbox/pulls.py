@@ -144,7 +144,7 @@ def _announce_review(hub: Hub, pull: Pull, review: Review, action: str, actor: A
         actor,
         action=action,
         review={**shapes.review(pull, review), "state": review.state.lower()},
-        pull_request=shapes.listed_pull(pull),
+        pull_request=shapes.in_webhook(pull, shapes.listed_pull(pull)),
     )
 
 

@@ -28,7 +28,7 @@ class Client:
 
     async def request(self, method, path, body=None, *, headers=None):
         if not path.startswith(("/", "http")):
-            path = f"/repos/acme/shop/{path}".rstrip("/")
+            path = f"/repos/acme/shop/{path}" if path else "/repos/acme/shop"
         url = path if path.startswith("http") else self.github.api_url + path
         credentials = {"Authorization": f"Bearer {self.token}"} if self.token else {}
         headers = credentials | (headers or {})

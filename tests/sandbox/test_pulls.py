@@ -185,3 +185,19 @@ async def test_reviews_are_requested_and_withdrawn(writer):
     pull = await writer.ok("DELETE", path, reviewers=["admin"])
     assert [user["login"] for user in pull["requested_reviewers"]] == ["reader"]
     assert (await writer.pluck("issues/1/timeline", "event"))[-1] == "review_request_removed"
+
+
+async def test_labels_and_assignees_of_a_pull_request(writer, admin, inbox):
+    await writer.open_pull()
+    await writer.ok("PATCH", "issues/1", labels=["bug"], assignees=["admin"], body="Why")
+    await admin.ok("POST", "pulls/1/reviews", event="COMMENT", body="Looking")
+    await writer.commit("other", {"other.txt": "x\n"})
+    await writer.ok("PATCH", "pulls/1", base="other")
+    pull = await writer.get("pulls/1")
+    await writer.ok("PATCH", "issues/1", labels=[], assignees=[])
+
+    assert (pull["labels"][0]["name"], pull["assignee"]["login"]) == ("bug", "admin")
+    heard = [each for each in await inbox.take() if each["event"] == "pull_request"]
+    actions = ["opened", "edited", "labeled", "assigned", "edited", "unlabeled", "unassigned"]
+    assert [each["action"] for each in heard] == actions
+    assert heard[4]["changes"]["base"]["ref"] == {"from": "main"}

@@ -182,12 +182,14 @@ class CI:
 
     def _announce(self, run: WorkflowRun, action: str) -> None:
         run.updated_at = self._hub.now()
-        repo = run.suite.repo
+        repo, shape = run.suite.repo, shapes.workflow_run(run)
+        if action == "in_progress":
+            del shape["display_title"]  # GitHub describes it for the other two actions only.
         self._hub.emit(
             "workflow_run",
             repo,
             run.actor,
             action=action,
             workflow=shapes.workflow(repo, run.workflow),
-            workflow_run=shapes.workflow_run(run),
+            workflow_run=shape,
         )

@@ -147,7 +147,7 @@ def get_combined_status(ask: Ask, ref: str) -> web.Response:
     statuses = checks.statuses_on(repo, sha)
     return ask.page(
         statuses,
-        partial(shapes.status, repo, sha),
+        partial(shapes.simple_status, repo, sha),
         "statuses",
         state=checks.combined_state(statuses),
         sha=sha,

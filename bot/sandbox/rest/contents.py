@@ -1,9 +1,10 @@
 """Reading and committing one file at a time."""
 
 import base64
-from typing import NotRequired, TypedDict
+from typing import Annotated, NotRequired, TypedDict
 
 from aiohttp import web
+from msgspec import Meta
 
 from bot.sandbox import pushes
 from bot.sandbox.errors import ApiError, found
@@ -15,11 +16,12 @@ from bot.sandbox.rest.routing import Ask, Routes
 from bot.sandbox.shapes import commits as shapes
 
 routes = Routes()
+Signable = Annotated[str, Meta(pattern=r"^[^<>\n]*\w[^<>\n]*$")]
 
 
 class Signer(TypedDict):
-    name: str
-    email: str
+    name: Signable
+    email: Signable
     date: NotRequired[Moment]
 
 

@@ -11,6 +11,7 @@ from bot.sandbox import access, issues, pulls
 from bot.sandbox.model import Account, Issue, Json, Label
 from bot.sandbox.rest.routing import Ask, Routes
 from bot.sandbox.shapes import issues as shapes
+from bot.sandbox.shapes.accounts import optional_user
 
 routes = Routes()
 READ = "issues:read|pull_requests:read"
@@ -95,7 +96,8 @@ def create_issue(
 
 @routes("GET /issues/{number}", READ)
 def get_issue(ask: Ask, number: int) -> Json:
-    return shapes.issue(ask.issue(number))
+    issue = ask.issue(number)
+    return {**shapes.issue(issue), "closed_by": optional_user(issue.closed_by)}
 
 
 @routes("PATCH /issues/{number}", WRITE, "read")

@@ -34,12 +34,12 @@ def _wanted(ask: Ask, labels: list[str | Named]) -> list[Label]:
 
 def _relabel(ask: Ask, issue: Issue, labels: list[Label]) -> list[Json]:
     issues.set_labels(ask.hub, issue, ask.actor, labels)
-    return [shapes.label(ask.repo, label) for label in issue.labels]
+    return [shapes.full_label(ask.repo, label) for label in issue.labels]
 
 
 @routes("GET /labels", READ)
 def list_labels(ask: Ask) -> web.Response:
-    return ask.page(ask.repo.labels, partial(shapes.label, ask.repo))
+    return ask.page(ask.repo.labels, partial(shapes.full_label, ask.repo))
 
 
 @routes("POST /labels", WRITE, status=201)
@@ -49,12 +49,12 @@ def create_label(
     issues.check_label_name(ask.repo, name)
     _check_looks(color, description)
     ask.repo.labels.append(Label(ask.hub.next_id(), name, color, description))
-    return shapes.label(ask.repo, ask.repo.labels[-1])
+    return shapes.full_label(ask.repo, ask.repo.labels[-1])
 
 
 @routes("GET /labels/{name*}", READ)
 def get_label(ask: Ask, name: str) -> Json:
-    return shapes.label(ask.repo, found(issues.find_label(ask.repo, name)))
+    return shapes.full_label(ask.repo, found(issues.find_label(ask.repo, name)))
 
 
 @routes("PATCH /labels/{name*}", WRITE)
@@ -69,7 +69,7 @@ def edit_label(
     issues.check_label_name(ask.repo, name if new_name is None else new_name, renaming=label)
     _check_looks(color, description)
     vars(label).update(given(name=new_name, color=color, description=description))
-    return shapes.label(ask.repo, label)
+    return shapes.full_label(ask.repo, label)
 
 
 @routes("DELETE /labels/{name*}", WRITE)
@@ -82,7 +82,7 @@ def delete_label(ask: Ask, name: str) -> None:
 
 @routes("GET /issues/{number}/labels", READ)
 def list_issue_labels(ask: Ask, number: int) -> web.Response:
-    return ask.page(ask.issue(number).labels, partial(shapes.label, ask.repo))
+    return ask.page(ask.issue(number).labels, partial(shapes.full_label, ask.repo))
 
 
 @routes("POST /issues/{number}/labels", WRITE, "triage")

@@ -17,6 +17,23 @@ Enforcement = Literal["disabled", "active", "evaluate"]
 _SWITCHES = "enforce_admins", "required_linear_history", "allow_force_pushes", "allow_deletions"
 
 
+class NamedCheck(TypedDict):
+    context: str
+    app_id: NotRequired[int | None]
+
+
+class RequiredChecks(TypedDict):
+    strict: bool
+    contexts: NotRequired[list[str]]
+    checks: NotRequired[list[NamedCheck]]
+
+
+class RequiredReviews(TypedDict, total=False):
+    required_approving_review_count: int
+    require_code_owner_reviews: bool
+    dismiss_stale_reviews: bool
+
+
 class Rule(TypedDict):
     type: str
     parameters: NotRequired[Json]
@@ -86,8 +103,8 @@ def get_protection(ask: Ask, branch: str) -> Json:
 def protect(
     ask: Ask,
     branch: str,
-    required_status_checks: Json | None,
-    required_pull_request_reviews: Json | None,
+    required_status_checks: RequiredChecks | None,
+    required_pull_request_reviews: RequiredReviews | None,
     enforce_admins: bool | None,
     required_linear_history: bool = False,
     allow_force_pushes: bool | None = False,

@@ -27,7 +27,7 @@ def _permissions(repo: Repository, account: Account) -> dict[str, bool]:
 
 
 def _full(ask: Ask, repo: Repository) -> Json:
-    shape = accounts.repository(repo)
+    shape = {**accounts.repository(repo), "network_count": 0, "subscribers_count": 0}
     if repo.parent:
         shape["parent"] = accounts.repository(repo.parent)
     if ask.credential and ask.credential.installation:

@@ -24,8 +24,8 @@ _UNUSED_REPOSITORY_FEATURES = {
     **dict.fromkeys(("homepage", "language", "mirror_url", "license")),
     **dict.fromkeys(("has_projects", "has_wiki", "has_pages", "has_discussions"), False),
     **dict.fromkeys(("archived", "disabled", "is_template", "has_downloads"), False),
-    **dict.fromkeys(("forks", "forks_count", "network_count", "size"), 0),
-    **dict.fromkeys(("stargazers_count", "subscribers_count", "watchers", "watchers_count"), 0),
+    **dict.fromkeys(("forks", "forks_count", "size"), 0),
+    **dict.fromkeys(("stargazers_count", "watchers", "watchers_count"), 0),
 }
 
 

@@ -77,7 +77,7 @@ def check_run(check: CheckRun, *, with_suite: bool = False) -> Json:
     }
 
 
-def status(repo: Repository, sha: str, subject: Status) -> Json:
+def simple_status(repo: Repository, sha: str, subject: Status) -> Json:
     return {
         **ids("SC", subject.id),
         "url": f"{repo.url}/statuses/{sha}",
@@ -86,10 +86,13 @@ def status(repo: Repository, sha: str, subject: Status) -> Json:
         "description": subject.description,
         "target_url": subject.target_url,
         "avatar_url": None,
-        "creator": user(subject.creator),
         "created_at": stamp(subject.created_at),
         "updated_at": stamp(subject.created_at),
     }
+
+
+def status(repo: Repository, sha: str, subject: Status) -> Json:
+    return {**simple_status(repo, sha, subject), "creator": user(subject.creator)}
 
 
 def workflow(repo: Repository, subject: Workflow) -> Json:

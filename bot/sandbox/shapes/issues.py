@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from bot.sandbox import access
 from bot.sandbox.model import Comment, Event, Issue, Json, Label, Pull, Reaction, Repository
-from bot.sandbox.shapes.accounts import ids, optional_user, stamp, user
+from bot.sandbox.shapes.accounts import ids, stamp, user
 
 REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "eyes", "rocket")
 
@@ -26,9 +26,11 @@ def label(repo: Repository, subject: Label) -> Json:
         "color": subject.color,
         "description": subject.description,
         "default": False,
-        "archived_at": None,
-        "archived_by": None,
     }
+
+
+def full_label(repo: Repository, subject: Label) -> Json:
+    return {**label(repo, subject), "archived_at": None, "archived_by": None}
 
 
 def conversation(subject: Issue) -> Json:
@@ -76,7 +78,6 @@ def issue(subject: Issue) -> Json:
         "events_url": f"{url}/events",
         "comments": len(subject.comments),
         "state_reason": subject.state_reason,
-        "closed_by": optional_user(subject.closed_by),
         "reactions": _rollup(url, []),
     }
     if isinstance(subject, Pull):
@@ -136,7 +137,7 @@ def event(subject: Event) -> Json:
 
 def timeline_entry(entry: Event | Comment) -> Json:
     if isinstance(entry, Event):
-        return event(entry)
+        return {name: value for name, value in event(entry).items() if name != "assigner"}
     return {**comment(entry), "event": "commented", "actor": user(entry.user)}
 
 

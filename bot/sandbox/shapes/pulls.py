@@ -12,6 +12,7 @@ def listed_pull(subject: Pull) -> Json:
     shape |= {
         **ids("PR", subject.pull_id),
         "draft": subject.draft,
+        "labels": [issues.full_label(subject.repo, each) for each in subject.labels],
         "head": _side(subject.head_repo, subject.head_ref, subject.head_sha),
         "base": _side(subject.repo, subject.base_ref, subject.base_sha),
         "merge_commit_sha": subject.merge_commit_sha,
@@ -46,6 +47,11 @@ def pull(subject: Pull, *, computed: bool = True) -> Json:
         "deletions": sum(change.deletions for change in files),
         "changed_files": len(files),
     }
+
+
+def in_webhook(subject: Pull, shape: Json) -> Json:
+    """Webhooks say less about a label than REST does."""
+    return {**shape, "labels": [issues.label(subject.repo, each) for each in subject.labels]}
 
 
 def pulls_at(repo: Repository, sha: str) -> list[Json]:
