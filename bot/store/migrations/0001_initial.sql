@@ -38,8 +38,9 @@ CREATE TABLE repositories (
     reachable       boolean     NOT NULL DEFAULT true,
     selected        boolean     NOT NULL DEFAULT false,  -- installed on by name
     active          boolean     NOT NULL DEFAULT false,
+    adopted         boolean     NOT NULL DEFAULT false,  -- its open PRs have been listed
     config_files    jsonb       NOT NULL DEFAULT '[]',
-    reconciled_to   timestamptz,
+    reconciled_to   timestamptz NOT NULL,
     last_event      bigint      NOT NULL DEFAULT 0
 );
 CREATE INDEX repositories_installation ON repositories (installation_id);
@@ -70,6 +71,7 @@ CREATE TABLE threads (
     pull       jsonb,
     PRIMARY KEY (repository, number)
 );
+CREATE INDEX threads_open_pulls ON threads (repository) WHERE state = 'open' AND pull IS NOT NULL;
 
 -- Comment commands and label changes. Each is obeyed once, however often it is seen.
 CREATE TABLE acts (
@@ -161,7 +163,8 @@ CREATE INDEX overlaps_earlier ON overlaps_found (repository, earlier);
 CREATE TABLE queues (
     repository bigint NOT NULL REFERENCES repositories,
     branch     text   NOT NULL,
-    state      jsonb  NOT NULL,
+    paused     text,  -- why
+    state      jsonb  NOT NULL DEFAULT '{}',
     PRIMARY KEY (repository, branch)
 );
 
@@ -171,19 +174,29 @@ CREATE TABLE entries (
     number     integer     NOT NULL,
     branch     text        NOT NULL,
     head       text        NOT NULL,
+    pinned     boolean     NOT NULL,
     queued_by  text        NOT NULL,
     queued_at  timestamptz NOT NULL,
     hints      integer     NOT NULL DEFAULT 1,  -- events that may have changed its standing
-    standing   jsonb,
+    progress   jsonb       NOT NULL,
     UNIQUE (repository, number)
 );
 
+-- The builds that are running or still count as evidence. The event log has the rest.
+CREATE SEQUENCE build_ids;
 CREATE TABLE builds (
-    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id         bigint  PRIMARY KEY,
     repository bigint  NOT NULL REFERENCES repositories,
     branch     text    NOT NULL,
-    sha        text    NOT NULL,
     hints      integer NOT NULL DEFAULT 0,  -- events that may have changed its result
     build      jsonb   NOT NULL
 );
 CREATE INDEX builds_branch ON builds (repository, branch);
+
+CREATE TABLE slots (
+    repository bigint      NOT NULL REFERENCES repositories,
+    base       text        NOT NULL,
+    branch     text        NOT NULL,
+    used_at    timestamptz NOT NULL,
+    PRIMARY KEY (repository, branch)
+);

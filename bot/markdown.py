@@ -1,0 +1,70 @@
+"""Reading what people write on GitHub, and quoting it back so that it stays text."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+
+from markdown_it import MarkdownIt
+
+# Emphasis and links stay off, so that `**/*.py` and URLs come through as they were typed.
+_parser = MarkdownIt("zero", {"html": True}).enable(
+    ["blockquote", "code", "fence", "html_block", "list", "backticks", "html_inline", "newline"]
+)
+_QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre)\b", re.IGNORECASE)
+
+
+def own_lines(text: str) -> Iterator[str]:
+    """The lines that the writer says themselves: none that starts inside a quote or code."""
+    quoted = 0
+    for block in _parser.parse(text.removeprefix("\ufeff")):
+        line, own = "", not quoted
+        for token in block.children or [block]:
+            match token.type:
+                case "blockquote_open" | "blockquote_close":
+                    quoted = max(0, quoted + token.nesting)
+                case "html_block" | "html_inline":
+                    for closing in _QUOTING_TAG.findall(token.content):
+                        quoted = max(0, quoted + (-1 if closing else 1))
+                case "softbreak" | "hardbreak":
+                    if own and line.strip():
+                        yield line.strip()
+                    line, own = "", not quoted
+                case "text" | "code_inline":
+                    if not line.strip():
+                        own = not quoted and token.type == "text"
+                    line += token.content
+        if own and line.strip():
+            yield line.strip()
+
+
+def code(text: object, limit: int = 200) -> str:
+    """A code span, inside which nothing is a mention, a link, a keyword or markup."""
+    flat = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    if len(flat) > limit:
+        flat = flat[: limit - 1] + "…"
+    longest_run = max(map(len, re.findall("`+", flat)), default=0)
+    fence, pad = "`" * (longest_run + 1), " " if longest_run or not flat else ""
+    return f"{fence}{pad}{flat}{pad}{fence}"
+
+
+def link(label: str, url: str | None) -> str:
+    """Link a label to an address that someone else supplied, if it is a plain web address."""
+    if url and re.fullmatch(r"https?://[^\s<>\\`]+", url):
+        return f"[{label}](<{url}>)"
+    return label
+
+
+def series(items: Iterable[str], limit: int = 8) -> str:
+    """`a, b and c`, cut short past the limit."""
+    shown = list(items)
+    if len(shown) > limit:
+        shown[limit:] = [f"{len(shown) - limit} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def pulls(numbers: Iterable[int]) -> str:
+    return series(f"#{number}" for number in numbers)
+
+
+def moment(when: datetime) -> str:
+    return f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

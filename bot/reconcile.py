@@ -1,0 +1,63 @@
+"""Finding what lost deliveries would have pointed at. The looking itself is the usual jobs'."""
+
+from datetime import datetime, timedelta
+
+from bot.change import Change
+from bot.config.refresh import refresh
+from bot.gates import store as gate_store
+from bot.github import comments, threads
+from bot.queue import hints
+from bot.repo import Repo
+from bot.store.jobs import Kind
+from bot.threads import store as thread_store
+from bot.threads.observe import record_comment
+
+EVERY = timedelta(minutes=5)
+DORMANT_EVERY = timedelta(hours=1)
+# GitHub's clock is not ours, its times are whole seconds, and its lists lag its writes.
+SLACK = timedelta(minutes=1)
+
+
+async def reconcile(repo: Repo) -> datetime:
+    repo = await refresh(repo)
+    if repo.record.active:
+        await _catch_up(repo)
+        return repo.now + EVERY
+    await _listen_for_a_first_command(repo)
+    return repo.now + DORMANT_EVERY
+
+
+async def _catch_up(repo: Repo) -> None:
+    cursor = repo.record.reconciled_to
+    listed = await threads.updated_since(repo.github, cursor - SLACK)
+    if not repo.record.adopted:
+        listed += await threads.open_pulls(repo.github)
+    async with repo.change() as change:
+        seen = await thread_store.many(change.db, repo.id, [t.number for t in listed])
+        for thread in listed:
+            known = seen.get(thread.number)
+            if not known or known.seen_at <= thread.updated_at + SLACK:
+                change.request(Kind.THREAD, thread.number)
+        for condition in await gate_store.unannounced(change.db, repo.id):
+            change.request(Kind.GATE, condition)
+        await hints.deliveries_may_be_lost(change)
+        change.request(Kind.PUBLISH)
+        await change.db.run("UPDATE repositories SET adopted = true WHERE id = $1", repo.id)
+        await _advance(change, [cursor, *(thread.updated_at for thread in listed)])
+
+
+async def _listen_for_a_first_command(repo: Repo) -> None:
+    cursor = repo.record.reconciled_to
+    recent = await comments.since(repo.github, cursor - SLACK)
+    async with repo.change() as change:
+        for comment in recent:
+            if comment.updated_at == comment.created_at:
+                await record_comment(change, comment.thread, comment)
+        await _advance(change, [cursor, *(comment.updated_at for comment in recent)])
+
+
+async def _advance(change: Change, times: list[datetime]) -> None:
+    """While nothing changes, neither does the address that is read, and a 304 costs no quota."""
+    await change.db.run(
+        "UPDATE repositories SET reconciled_to = $2 WHERE id = $1", change.repository, max(times)
+    )

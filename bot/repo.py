@@ -1,0 +1,132 @@
+"""A repository as Dibs works on it: its record, its config, and its side of GitHub."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+from msgspec import Struct
+
+from bot.app import App
+from bot.change import Change
+from bot.config.parse import combine
+from bot.config.schema import Config
+from bot.github import people, rules
+from bot.github.git import Mirror
+from bot.github.remote import Remote
+from bot.markdown import code
+from bot.people import CODING_AGENTS, Role, is_bot
+
+T = TypeVar("T")
+
+# No webhook that the app's permissions allow announces a change to either.
+ROLES_KEPT_FOR = timedelta(minutes=1)
+RULES_KEPT_FOR = timedelta(minutes=10)
+
+
+class ConfigFile(Struct, frozen=True):
+    path: str
+    settings: dict[str, Any] | None  # The last that were good.
+    error: str | None
+
+    @property
+    def problem(self) -> str:
+        meanwhile = (
+            "Nothing lands until it is fixed."
+            if self.settings is None
+            else "The last good version stays in force until it is fixed."
+        )
+        return f"There is an error in {self.path}: {code(self.error, limit=400)}. {meanwhile}"
+
+
+class Record(Struct, frozen=True):
+    id: int
+    installation_id: int
+    full_name: str
+    clone_url: str
+    default_branch: str
+    since: datetime
+    selected: bool
+    active: bool
+    adopted: bool
+    config_files: tuple[ConfigFile, ...]
+    reconciled_to: datetime
+
+
+class Repo:
+    def __init__(self, app: App, record: Record) -> None:
+        self.app = app
+        self.record = record
+        self.id = record.id
+        self.db = app.db
+
+    @classmethod
+    async def load(cls, app: App, repository: int) -> Self | None:
+        """None if the app is not, or no longer, installed there."""
+        record = await app.db.first(
+            Record, "SELECT * FROM repositories WHERE id = $1 AND reachable", repository
+        )
+        return cls(app, record) if record else None
+
+    async def reload(self) -> "Repo":
+        return await self.load(self.app, self.id) or self
+
+    @property
+    def now(self) -> datetime:
+        return self.app.clock.now()
+
+    @cached_property
+    def config(self) -> Config:
+        return combine(*(file.settings or {} for file in self.record.config_files))
+
+    @property
+    def config_problems(self) -> list[str]:
+        return [file.problem for file in self.record.config_files if file.error]
+
+    @property
+    def config_unusable(self) -> bool:
+        return any(file.settings is None for file in self.record.config_files)
+
+    @cached_property
+    def github(self) -> Remote:
+        client = self.app.github.installation(self.record.installation_id)
+        return Remote(client, *self.record.full_name.split("/"))
+
+    @cached_property
+    def git(self) -> Mirror:
+        return self.app.git.mirror(self.id, self.record.clone_url, self.github.client.token)
+
+    @asynccontextmanager
+    async def change(self) -> AsyncIterator[Change]:
+        async with self.db.transaction() as db:
+            await db.run("SELECT FROM repositories WHERE id = $1 FOR NO KEY UPDATE", self.id)
+            change = Change(db, self.id, self.now)
+            yield change
+            await change.flush()
+
+    async def role(self, login: str) -> Role:
+        if is_bot(login):
+            listed = {bot.lower().lstrip("@").removesuffix("[bot]") for bot in self.config.bots}
+            return Role.WRITE if login.lower().removesuffix("[bot]") in listed else Role.READ
+        return await self._recall(people.read_role, login, ROLES_KEPT_FOR)
+
+    async def may_claim_by_pull(self, login: str) -> bool:
+        return login in CODING_AGENTS or await self.role(login) >= Role.WRITE
+
+    async def rules(self, branch: str, *, fresh: bool = False) -> rules.Rules:
+        return await self._recall(rules.read, branch, RULES_KEPT_FOR, fresh=fresh)
+
+    async def _recall(
+        self,
+        read: Callable[[Remote, str], Awaitable[T]],
+        subject: str,
+        kept_for: timedelta,
+        *,
+        fresh: bool = False,
+    ) -> T:
+        key = (self.id, read, subject)
+        if fresh or not (kept := self.app.recent.get(key)):
+            kept = self.app.recent[key] = await read(self.github, subject), kept_for
+        answer: T = kept[0]
+        return answer

@@ -1,0 +1,69 @@
+"""The server's settings, from the environment, under Probot's names."""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import platformdirs
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+
+class SettingsError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Settings:
+    app_id: str = ""
+    private_key: str = field(default="", repr=False)
+    webhook_secret: str = field(default="", repr=False)
+    api_url: str = "https://api.github.com"
+    database_url: str = field(default="", repr=False)
+    host: str = "127.0.0.1"
+    port: int = 3000
+    git_cache: Path = field(default_factory=lambda: platformdirs.user_cache_path("dibs") / "git")
+    paced: bool = True
+
+
+def from_environment(environment: Mapping[str, str]) -> Settings:
+    def read(name: str, default: object = "") -> str:
+        return environment.get(name, "").strip() or str(default)
+
+    app_id, private_key = (
+        read("APP_ID"),
+        _private_key(read("PRIVATE_KEY"), read("PRIVATE_KEY_PATH")),
+    )
+    if bool(app_id) != bool(private_key):
+        raise SettingsError("Set both APP_ID and PRIVATE_KEY (or PRIVATE_KEY_PATH), or neither.")
+    port = read("PORT", Settings.port)
+    if not port.isdecimal() or int(port) > 65535:
+        raise SettingsError(f"PORT must be a number from 0 to 65535, not {port!r}.")
+    if "/" in (enterprise := read("GHE_HOST")):
+        raise SettingsError("GHE_HOST is a host name alone, such as github.example.com.")
+    protocol = read("GHE_PROTOCOL", "https")
+    return Settings(
+        app_id=app_id,
+        private_key=private_key,
+        webhook_secret=read("WEBHOOK_SECRET"),
+        api_url=f"{protocol}://{enterprise}/api/v3" if enterprise else Settings.api_url,
+        database_url=read("DATABASE_URL"),
+        host=read("HOST", Settings.host),
+        port=int(port),
+    )
+
+
+def _private_key(value: str, path: str) -> str:
+    """The key as PEM. Probot also takes it in base64, or with `\\n` for its line ends."""
+    if not value and not path:
+        return ""
+    try:
+        text = value or Path(path).read_text()
+        pem = text.replace("\\n", "\n") if "-----BEGIN" in text else base64.b64decode(text).decode()
+        load_pem_private_key(pem.encode(), password=None)
+    except OSError as error:
+        raise SettingsError(f"PRIVATE_KEY_PATH: cannot read {path}: {error.strerror}.") from None
+    except (ValueError, TypeError):
+        name = "PRIVATE_KEY" if value else "PRIVATE_KEY_PATH"
+        raise SettingsError(f"{name} does not hold the app's private key (a .pem file).") from None
+    return pem

@@ -1,0 +1,97 @@
+"""Typed queries over a pool, or over one transaction."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+import asyncpg
+import msgspec
+from asyncpg.pool import PoolConnectionProxy
+
+from bot.store.migrate import migrate
+
+T = TypeVar("T")
+
+# What a query raises when the database, rather than the query, is at fault.
+OUTAGE = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.ReadOnlySQLTransactionError,
+)
+
+
+class Queries:
+    def __init__(self, source: "asyncpg.Pool[Any] | PoolConnectionProxy[Any]") -> None:
+        self.source = source
+
+    async def run(self, sql: str, *arguments: object) -> None:
+        await self.source.execute(sql, *arguments)
+
+    async def value(self, sql: str, *arguments: object) -> Any:
+        return await self.source.fetchval(sql, *arguments)
+
+    async def column(self, into: type[T], sql: str, *arguments: object) -> list[T]:
+        return [msgspec.convert(row[0], into) for row in await self.source.fetch(sql, *arguments)]
+
+    async def all(self, into: type[T], sql: str, *arguments: object) -> list[T]:
+        rows = await self.source.fetch(sql, *arguments)
+        return [msgspec.convert(dict(row), into, dec_hook=_subclass) for row in rows]
+
+    async def first(self, into: type[T], sql: str, *arguments: object) -> T | None:
+        return next(iter(await self.all(into, sql, *arguments)), None)
+
+
+class Database(Queries):
+    def __init__(self, url: str, pool: "asyncpg.Pool[Any]") -> None:
+        super().__init__(pool)
+        self.url = url
+        self._pool = pool
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Queries]:
+        async with self._pool.acquire() as connection, connection.transaction():
+            yield Queries(connection)
+
+
+@asynccontextmanager
+async def connect(url: str) -> AsyncIterator[Database]:
+    """Open the database, and bring its schema up to date."""
+    connection = await asyncpg.connect(url, timeout=10)
+    try:
+        await migrate(connection)
+    finally:
+        await connection.close()
+    async with asyncpg.create_pool(
+        url,
+        min_size=1,
+        max_size=10,
+        timeout=5,
+        init=_speak_json,
+        reset=_keep_session,
+        # A frozen process must not hold a repository's lock for ever.
+        server_settings={"idle_in_transaction_session_timeout": "30s", "jit": "off"},
+    ) as pool:
+        yield Database(url, pool)
+
+
+def _subclass(kind: type[str], value: object) -> str:
+    """msgspec leaves subclasses of `str` to a hook."""
+    return kind(value)
+
+
+async def _speak_json(connection: "asyncpg.Connection[Any]") -> None:
+    await connection.set_type_codec(
+        "jsonb", schema="pg_catalog", encoder=_as_json, decoder=msgspec.json.decode
+    )
+
+
+def _as_json(value: object) -> str:
+    """A string is JSON already, as asyncpg has it by default and as PgQueuer sends it."""
+    return value if isinstance(value, str) else msgspec.json.encode(value, enc_hook=str).decode()
+
+
+async def _keep_session(connection: object) -> None:
+    """Pooled connections carry no session state, so they can skip asyncpg's reset query."""

@@ -1,0 +1,158 @@
+"""Pending work: one row per subject, however often it is asked for.
+
+A row goes from waiting, to dispatched (PgQueuer carries it to some worker), to running. Only one
+worker can mark a row as running, and a request that comes meanwhile makes it due again.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, cast
+
+import asyncpg
+import msgspec
+import pgqueuer
+
+from bot.store.database import Queries
+
+ENTRYPOINT = "dibs"
+RUNNER_LOCKS = 0x44696273  # The advisory lock class: "Dibs" in ASCII.
+WHOLE_APP = 0
+
+
+class Kind(StrEnum):
+    """In order of priority."""
+
+    INBOX = "inbox"
+    QUEUE = "queue"
+    GATE = "gate"
+    CONFIG = "config"
+    THREAD = "thread"
+    PUBLISH = "publish"
+    INSTALLATION = "installation"
+    SURVEY = "survey"
+    RECONCILE = "reconcile"
+    TIDY = "tidy"
+
+
+_PRIORITY = {kind: -rank for rank, kind in enumerate(Kind)}
+_THIS_JOB = "(scope, kind, key) = ($1, $2, $3)"
+
+
+class Job(msgspec.Struct, frozen=True, order=True):
+    scope: int
+    kind: Kind
+    key: str = ""
+
+
+async def request(db: Queries, jobs: Iterable[Job], now: datetime) -> None:
+    """Have each job start at least once after this transaction commits."""
+    await db.run(
+        """INSERT INTO jobs (scope, kind, key, due_at)
+           SELECT scope, kind, key, $2
+           FROM jsonb_to_recordset($1) AS job (scope bigint, kind text, key text)
+           ON CONFLICT (scope, kind, key) DO UPDATE SET due_at = least(jobs.due_at, $2)""",
+        sorted(set(jobs)),  # Locking rows in one order rules out deadlock.
+        now,
+    )
+    await dispatch(db, now)
+
+
+async def dispatch(db: Queries, now: datetime) -> None:
+    """Hand what is due to PgQueuer. Call it inside a transaction."""
+    due = await db.all(
+        Job,
+        """UPDATE jobs SET dispatched = true
+           WHERE ctid = ANY (ARRAY(
+               SELECT ctid FROM jobs WHERE due_at <= $1 AND runner IS NULL AND NOT dispatched
+               FOR UPDATE SKIP LOCKED))
+           RETURNING scope, kind, key""",
+        now,
+    )
+    if due:
+        await _pgqueuer(db).enqueue(
+            [ENTRYPOINT] * len(due),
+            [msgspec.json.encode(job) for job in due],
+            [_PRIORITY[job.kind] for job in due],
+        )
+
+
+def _pgqueuer(db: Queries) -> pgqueuer.Queries:
+    return pgqueuer.Queries.from_asyncpg_connection(cast("asyncpg.Connection[Any]", db.source))
+
+
+async def prune(db: Queries) -> None:
+    """PgQueuer logs every job that it carries, and nothing reads that."""
+    await _pgqueuer(db).clear_queue_log(ENTRYPOINT)
+
+
+async def take(db: Queries, job: Job, runner: int) -> int | None:
+    """Mark the job as running and return its failed attempts, or None if it is not ours to run."""
+    attempts: int | None = await db.value(
+        f"""UPDATE jobs SET runner = $4, due_at = NULL, dispatched = false
+            WHERE {_THIS_JOB} AND dispatched RETURNING attempts""",
+        *msgspec.structs.astuple(job),
+        runner,
+    )
+    return attempts
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """With an error and no time to try again, the job stays as a dead letter."""
+
+    again_at: datetime | None = None
+    attempts: int = 0
+    error: str | None = None
+
+
+async def finish(db: Queries, job: Job, runner: int, outcome: Outcome, now: datetime) -> None:
+    key = msgspec.structs.astuple(job)
+    spent = await db.value(
+        f"""UPDATE jobs SET runner = NULL, due_at = least(due_at, $5), attempts = $6, error = $7
+            WHERE {_THIS_JOB} AND runner = $4 RETURNING due_at IS NULL AND error IS NULL""",
+        *key,
+        runner,
+        *msgspec.structs.astuple(outcome),
+    )
+    if spent:
+        await db.run(f"DELETE FROM jobs WHERE {_THIS_JOB}", *key)
+    else:
+        await dispatch(db, now)
+
+
+async def reclaim(db: Queries, now: datetime) -> None:
+    """Take back the jobs of workers that are gone, which their free locks give away."""
+    await db.run(
+        """UPDATE jobs SET runner = NULL, due_at = $2
+           WHERE ctid = ANY (ARRAY(
+               SELECT ctid FROM jobs
+               WHERE runner IS NOT NULL AND pg_try_advisory_xact_lock_shared($1, runner)
+               FOR UPDATE SKIP LOCKED))""",
+        RUNNER_LOCKS,
+        now,
+    )
+
+
+async def busy(db: Queries, now: datetime) -> bool:
+    return bool(
+        await db.value("SELECT true FROM jobs WHERE due_at <= $1 OR runner IS NOT NULL", now)
+    )
+
+
+class DeadLetter(msgspec.Struct, frozen=True):
+    subject: str
+    error: str
+
+
+async def dead_letters(db: Queries, scope: int | None = None) -> list[DeadLetter]:
+    """Jobs that were given up on and deliveries that could not be read."""
+    return await db.all(
+        DeadLetter,
+        """SELECT subject, error FROM (
+               SELECT scope, trim(kind || ' ' || key) AS subject, error FROM jobs
+               WHERE due_at IS NULL AND runner IS NULL
+               UNION ALL
+               SELECT scope, 'delivery ' || guid, error FROM deliveries WHERE error IS NOT NULL
+           ) AS dead WHERE $1::bigint IS NULL OR scope = $1""",
+        scope,
+    )

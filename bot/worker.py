@@ -1,0 +1,138 @@
+"""Runs jobs: under a hard timeout, with backoff, and through database restarts."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+import asyncpg
+import msgspec
+import pgqueuer
+
+from bot.clock import Clock
+from bot.github.errors import RateLimited, Unavailable
+from bot.store import jobs
+from bot.store.database import OUTAGE, Database
+from bot.store.jobs import Job, Kind, Outcome
+
+log = logging.getLogger(__name__)
+
+# A job may return the time at which it wants to run again.
+Perform = Callable[[Job], Awaitable[datetime | None]]
+
+CONCURRENCY = 64
+MAX_ATTEMPTS = 8
+LONGEST_BACKOFF = timedelta(minutes=5)
+TIMEOUT = timedelta(minutes=2)
+TIMEOUTS = {Kind.QUEUE: timedelta(minutes=15), Kind.INSTALLATION: timedelta(minutes=15)}
+TICK_SECONDS = 0.5
+DRAIN_SECONDS = 20
+
+
+class Worker:
+    def __init__(self, db: Database, clock: Clock, perform: Perform) -> None:
+        self._db = db
+        self._clock = clock
+        self._perform = perform
+        self._stopping = asyncio.Event()
+        self._running: set[asyncio.Task[None]] = set()
+
+    async def run(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                await self._session()
+            except Exception:
+                log.exception("The worker lost its database, and will connect again")
+                await self._pause()
+
+    def stop(self) -> None:
+        """Let `run` return once the running jobs have ended."""
+        self._stopping.set()
+
+    async def tick(self) -> None:
+        """Dispatch the jobs whose time has come, and those that a dead worker left."""
+        async with self._db.transaction() as db:
+            await jobs.reclaim(db, self._clock.now())
+            await jobs.dispatch(db, self._clock.now())
+
+    async def _session(self) -> None:
+        """Work for as long as one connection lives. Its lock tells others that we do.
+
+        PgQueuer talks every 10 seconds, so the idle timeout ends only a frozen process's session.
+        """
+        connection = await asyncpg.connect(
+            self._db.url, timeout=5, server_settings={"idle_session_timeout": "45s"}
+        )
+        runner = random.SystemRandom().getrandbits(31)
+        manager = pgqueuer.QueueManager(pgqueuer.Queries.from_asyncpg_connection(connection))
+
+        @manager.entrypoint(jobs.ENTRYPOINT)
+        async def receive(carrier: pgqueuer.Job) -> None:
+            task = asyncio.create_task(
+                self._run(msgspec.json.decode(carrier.payload or b"", type=Job), runner)
+            )
+            self._running.add(task)
+            task.add_done_callback(self._running.discard)
+            try:
+                await task
+            except Exception:
+                # The row may still read as ours. Giving up the lock has it reclaimed.
+                connection.terminate()
+                raise
+
+        connection.add_termination_listener(lambda _: self._abandon())
+        try:
+            await connection.execute("SELECT pg_advisory_lock($1, $2)", jobs.RUNNER_LOCKS, runner)
+            async with asyncio.TaskGroup() as group:
+                dispatching = group.create_task(
+                    manager.run(
+                        max_concurrent_tasks=CONCURRENCY, log_aggregation_interval=timedelta(0)
+                    )
+                )
+                while not self._stopping.is_set():
+                    if connection.is_closed():
+                        raise ConnectionError("the worker's connection closed")
+                    await self.tick()
+                    await self._pause()
+                manager.shutdown.set()
+                await asyncio.wait([dispatching], timeout=DRAIN_SECONDS)
+                self._abandon()
+        finally:
+            connection.terminate()
+
+    def _abandon(self) -> None:
+        for task in self._running:
+            task.cancel()
+
+    async def _pause(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopping.wait(), TICK_SECONDS)
+
+    async def _run(self, job: Job, runner: int) -> None:
+        attempts = await jobs.take(self._db, job, runner)
+        if attempts is not None:
+            outcome = await self._attempt(job, attempts)
+            async with self._db.transaction() as db:
+                await jobs.finish(db, job, runner, outcome, self._clock.now())
+
+    async def _attempt(self, job: Job, failed_before: int) -> Outcome:
+        try:
+            async with asyncio.timeout(TIMEOUTS.get(job.kind, TIMEOUT).total_seconds()):
+                return Outcome(await self._perform(job))
+        except RateLimited as limit:
+            return Outcome(limit.retry_at, failed_before)
+        except Exception as error:
+            outcome = after_failure(error, failed_before + 1, self._clock.now())
+            level = logging.WARNING if outcome.again_at else logging.ERROR
+            log.log(level, "%s failed, attempt %d", job, outcome.attempts, exc_info=error)
+            return outcome
+
+
+def after_failure(error: Exception, attempts: int, now: datetime) -> Outcome:
+    """Back off. An outage is waited out; any other fault ends as a dead letter."""
+    outage = isinstance(error, (Unavailable, *OUTAGE)) and not isinstance(error, TimeoutError)
+    delay = min(timedelta(seconds=2 ** min(attempts, 16)), LONGEST_BACKOFF)
+    again_at = now + delay * random.uniform(0.5, 1) if outage or attempts < MAX_ATTEMPTS else None
+    return Outcome(again_at, attempts, repr(error))
