@@ -62,7 +62,7 @@ async def run_git(
         "git",
         "--bare",
         *arguments,
-        stdin=subprocess.PIPE,
+        stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         cwd="/",  # Not a folder that may be deleted, or that holds a .gitattributes.
@@ -70,7 +70,7 @@ async def run_git(
         start_new_session=True,
     )
     try:
-        output, errors = await process.communicate(stdin.encode())
+        output, errors = await process.communicate(stdin.encode() or None)
     except BaseException:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)  # The transfer itself runs in git's children.

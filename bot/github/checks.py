@@ -1,0 +1,182 @@
+"""What CI has said of a commit: check suites, their runs, and commit statuses."""
+
+from datetime import datetime
+from functools import partial
+
+from msgspec import Struct
+
+from bot.github.remote import MORE, Node, Page, Remote
+
+PENDING = "pending"
+
+_RUNS = f"""checkRuns(first: 100, after: $after, filterBy: {{ checkType: LATEST }}) {{
+    {MORE} nodes {{ databaseId name conclusion detailsUrl }}
+}}"""
+_SUITES = f"""checkSuites(first: 50, after: $after) {{
+    {MORE}
+    nodes {{
+        id conclusion createdAt app {{ databaseId }}
+        workflowRun {{ databaseId url event workflow {{ databaseId name }} }}
+        {_RUNS.replace("after: $after, ", "")}
+    }}
+}}"""
+COMMIT_FIELDS = f"oid status {{ contexts {{ context state targetUrl }} }} {_SUITES}"
+
+
+class Check(Struct, frozen=True):
+    """A check run or a commit status. Its state is a check's conclusion, or `pending`."""
+
+    name: str
+    state: str
+    url: str | None = None
+    id: int = 0
+
+
+class WorkflowRun(Struct, frozen=True):
+    id: int
+    name: str
+    event: str
+    url: str
+    state: str
+
+
+class Suite(Struct, frozen=True):
+    """One app's checks or one workflow run's. The commit statuses are a suite with no app."""
+
+    checks: tuple[Check, ...]
+    app: int | None = None
+    run: WorkflowRun | None = None
+    started_at: datetime | None = None
+
+    @property
+    def reporters(self) -> list[str]:
+        """Who is heard from here, under names that are known from the start of a run."""
+        return [self.run.name] if self.run else [check.name for check in self.checks]
+
+
+class _Identified(Node, frozen=True):
+    database_id: int
+    name: str = ""
+
+
+class _CheckRun(_Identified, frozen=True):
+    conclusion: str | None = None
+    details_url: str | None = None
+
+
+class _WorkflowRun(Node, frozen=True):
+    database_id: int
+    url: str
+    event: str
+    workflow: _Identified
+
+
+class _Suite(Node, frozen=True):
+    id: str
+    conclusion: str | None
+    created_at: datetime
+    app: _Identified | None
+    workflow_run: _WorkflowRun | None
+    check_runs: Page[_CheckRun]
+
+
+class _Context(Node, frozen=True):
+    context: str
+    state: str
+    target_url: str | None
+
+
+class _Status(Node, frozen=True):
+    contexts: tuple[_Context, ...]
+
+
+class CommitNode(Node, frozen=True):
+    oid: str
+    status: _Status | None
+    check_suites: Page[_Suite]
+
+
+class _Commit(Node, frozen=True):
+    object: CommitNode | None
+
+
+class _SuiteRuns(Node, frozen=True):
+    check_runs: Page[_CheckRun]
+
+
+class _FoundSuite(Node, frozen=True):
+    node: _SuiteRuns
+
+
+async def read(remote: Remote, sha: str) -> list[Suite]:
+    commit = await _read_commit(remote, sha, None)
+    return await suites_of(remote, commit) if commit else []
+
+
+async def suites_of(remote: Remote, commit: CommitNode) -> list[Suite]:
+    """All of a commit's results. Of a workflow's runs for one event, only the newest counts."""
+
+    async def more_suites(after: str | None) -> Page[_Suite]:
+        more = await _read_commit(remote, commit.oid, after)
+        return more.check_suites if more else Page()
+
+    nodes = await commit.check_suites.all(more_suites)
+    newest: dict[object, _Suite] = {}
+    for node in sorted(
+        nodes, key=lambda node: node.workflow_run.database_id if node.workflow_run else 0
+    ):
+        run = node.workflow_run
+        newest[(run.workflow.database_id, run.event) if run else node.id] = node
+    suites = [await _suite(remote, node) for node in newest.values()]
+    if commit.status:
+        suites.append(Suite(tuple(map(_status_check, commit.status.contexts))))
+    # Some apps open a suite for every commit and never put a run in it.
+    return [suite for suite in suites if suite.checks or suite.run]
+
+
+async def _suite(remote: Remote, node: _Suite) -> Suite:
+    runs = await node.check_runs.all(partial(_more_runs, remote, node.id))
+    run = node.workflow_run
+    return Suite(
+        checks=tuple(
+            Check(r.name, _state(r.conclusion), r.details_url, r.database_id) for r in runs
+        ),
+        app=node.app.database_id if node.app else None,
+        run=WorkflowRun(
+            run.database_id, run.workflow.name, run.event, run.url, _state(node.conclusion)
+        )
+        if run
+        else None,
+        started_at=node.created_at,
+    )
+
+
+def _state(conclusion: str | None) -> str:
+    return conclusion.lower() if conclusion else PENDING
+
+
+def _status_check(status: _Context) -> Check:
+    states = {"SUCCESS": "success", "FAILURE": "failure", "ERROR": "failure"}
+    return Check(status.context, states.get(status.state, PENDING), status.target_url)
+
+
+async def _read_commit(remote: Remote, sha: str, after: str | None) -> CommitNode | None:
+    found = await remote.select(
+        f"object(oid: $sha) {{ ... on Commit {{ {COMMIT_FIELDS} }} }}",
+        _Commit,
+        sha=("GitObjectID!", sha),
+        after=("String", after),
+    )
+    return found.object
+
+
+async def _more_runs(remote: Remote, suite: str, after: str | None) -> Page[_CheckRun]:
+    found = await remote.client.query(
+        f"""query($id: ID!, $after: String) {{
+            node(id: $id) {{ ... on CheckSuite {{ {_RUNS} }} }}
+        }}""",
+        _FoundSuite,
+        id=suite,
+        after=after,
+    )
+    return found.node.check_runs

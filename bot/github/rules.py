@@ -1,0 +1,115 @@
+"""What a branch demands of a merge: classic protection, rulesets and repository settings as one."""
+
+from msgspec import Struct, field
+
+from bot.github.assembly import MergeMethod
+from bot.github.errors import NotFound, Rejected
+from bot.github.remote import Node, Remote
+
+
+class RequiredCheck(Struct, frozen=True):
+    name: str
+    app: int | None = None  # Only this app's result counts.
+
+
+class Rules(Struct, frozen=True):
+    checks: tuple[RequiredCheck, ...]
+    methods: tuple[MergeMethod, ...]  # The one that Dibs prefers first.
+
+
+class _Context(Struct):
+    context: str
+    app_id: int | None = None
+    integration_id: int | None = None
+
+
+class _ClassicChecks(Struct):
+    checks: list[_Context] = []
+
+
+class _Protection(Struct):
+    required_status_checks: _ClassicChecks | None = None
+
+
+class _Branch(Struct):
+    protection: _Protection = field(default_factory=_Protection)
+
+
+class _Parameters(Struct):
+    required_status_checks: list[_Context] = []
+    allowed_merge_methods: list[str] | None = None
+
+
+class _Rule(Struct):
+    type: str
+    parameters: _Parameters = field(default_factory=_Parameters)
+
+
+class _UpdateRule(Node, frozen=True):
+    requires_linear_history: bool
+
+
+class _Ref(Node, frozen=True):
+    ref_update_rule: _UpdateRule | None
+
+
+class _Settings(Node, frozen=True):
+    squash_merge_allowed: bool
+    merge_commit_allowed: bool
+    rebase_merge_allowed: bool
+    ref: _Ref | None
+
+
+async def read(remote: Remote, branch: str) -> Rules:
+    settings = await remote.select(
+        """squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed
+           ref(qualifiedName: $ref) { refUpdateRule { requiresLinearHistory } }""",
+        _Settings,
+        ref=("String!", f"refs/heads/{branch}"),
+    )
+    rules = await _ruleset_rules(remote, branch)
+    classic = await _classic_checks(remote, branch)
+    contexts = classic.checks + [
+        c for rule in rules for c in rule.parameters.required_status_checks
+    ]
+    return Rules(
+        checks=tuple(dict.fromkeys(map(_required, contexts))),
+        methods=_methods(settings, rules),
+    )
+
+
+def _required(context: _Context) -> RequiredCheck:
+    app = context.app_id or context.integration_id
+    return RequiredCheck(context.context, None if app == -1 else app)  # -1 stands for any app.
+
+
+def _methods(settings: _Settings, rules: list[_Rule]) -> tuple[MergeMethod, ...]:
+    classic = settings.ref and settings.ref.ref_update_rule
+    linear = any(rule.type == "required_linear_history" for rule in rules) or (
+        classic and classic.requires_linear_history
+    )
+    enabled: dict[MergeMethod, bool] = {
+        "squash": settings.squash_merge_allowed,
+        "merge": settings.merge_commit_allowed and not linear,
+        "rebase": settings.rebase_merge_allowed,
+    }
+    limits = [allowed for rule in rules if (allowed := rule.parameters.allowed_merge_methods)]
+    return tuple(m for m, on in enabled.items() if on and all(m in allowed for allowed in limits))
+
+
+async def _classic_checks(remote: Remote, branch: str) -> _ClassicChecks:
+    # The branch's summary, since the protection itself needs the administration permission.
+    try:
+        found = await remote.get("/branches/{branch}", _Branch, branch=branch)
+    except NotFound:
+        return _ClassicChecks()
+    return found.protection.required_status_checks or _ClassicChecks()
+
+
+async def _ruleset_rules(remote: Remote, branch: str) -> list[_Rule]:
+    try:
+        return [r async for r in remote.each("/rules/branches/{branch}", _Rule, branch=branch)]
+    except Rejected as refusal:
+        if refusal.status not in (403, 404):  # A free plan or an older server has no rulesets.
+            raise
+        return []

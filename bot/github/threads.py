@@ -1,0 +1,159 @@
+"""Reading an issue or a pull request, with what people did to it, in one query."""
+
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from bot.github.remote import ACTOR, MORE, Actor, Node, Page, Remote, timestamp
+
+T = TypeVar("T")
+
+_TIMELINE = f"""
+    timelineItems(first: 100, after: $after, since: $since,
+                  itemTypes: [ISSUE_COMMENT, LABELED_EVENT, UNLABELED_EVENT]) {{
+        {MORE}
+        nodes {{
+            __typename
+            ... on IssueComment {{ fullDatabaseId createdAt lastEditedAt body author {ACTOR} }}
+            ... on LabeledEvent {{ id createdAt label {{ name }} actor {ACTOR} }}
+            ... on UnlabeledEvent {{ id createdAt label {{ name }} actor {ACTOR} }}
+        }}
+    }}"""
+_FILES = f"files(first: 100, after: $after) {{ {MORE} nodes {{ path }} }}"
+_COMMON = f"""
+    title body closed closedAt updatedAt author {ACTOR} labels(first: 100) {{ nodes {{ name }} }}
+    {_TIMELINE}"""
+_THREAD = f"""
+    __typename
+    ... on Issue {{ {_COMMON} }}
+    ... on PullRequest {{
+        {_COMMON} {_FILES}
+        merged isDraft headRefOid headRefName baseRefName isCrossRepository
+        closingIssuesReferences(first: 100) {{ nodes {{ number repository {{ databaseId }} }} }}
+    }}"""
+
+
+class Label(Node, frozen=True):
+    name: str
+
+
+class Comment(Node, frozen=True, tag_field="__typename", tag="IssueComment"):
+    full_database_id: str
+    created_at: datetime
+    last_edited_at: datetime | None
+    body: str
+    author: Actor | None
+
+
+class Labeled(Node, frozen=True, tag_field="__typename", tag="LabeledEvent"):
+    id: str
+    created_at: datetime
+    label: Label
+    actor: Actor | None
+
+
+class Unlabeled(Labeled, frozen=True, tag="UnlabeledEvent"):
+    pass
+
+
+TimelineItem = Comment | Labeled | Unlabeled
+
+
+class _File(Node, frozen=True):
+    path: str
+
+
+class _Repository(Node, frozen=True):
+    database_id: int
+
+
+class _ClosedIssue(Node, frozen=True):
+    number: int
+    repository: _Repository
+
+
+class Issue(Node, frozen=True, tag_field="__typename"):
+    title: str
+    body: str
+    closed: bool
+    closed_at: datetime | None
+    updated_at: datetime
+    author: Actor | None
+    labels: Page[Label]
+    timeline_items: Page[TimelineItem]
+
+
+class PullRequest(Issue, frozen=True):
+    merged: bool
+    is_draft: bool
+    head_ref_oid: str
+    head_ref_name: str
+    base_ref_name: str
+    is_cross_repository: bool
+    closing_issues_references: Page[_ClosedIssue] | None
+    files: Page[_File] | None  # Null when the diff is too large to work out.
+
+
+class _Found(Node, Generic[T], frozen=True):
+    thread: T | None
+
+
+class _More(Node, Generic[T], frozen=True):
+    page: Page[T]
+
+
+class Look(Struct, frozen=True):
+    node: Issue | PullRequest
+    timeline: list[TimelineItem]
+    files: list[str]
+
+
+async def look(remote: Remote, number: int, since: datetime) -> Look | None:
+    """The thread as it is now and its timeline from `since` on, or None if there is none."""
+    start = {"since": ("DateTime", timestamp(since))}
+
+    async def select(fields: str, into: type[T], **variables: tuple[str, object]) -> T | None:
+        found = await remote.select(
+            f"thread: issueOrPullRequest(number: $number) {{ {fields} }}",
+            _Found[into],  # type: ignore[valid-type]
+            number=("Int!", number),
+            **variables,
+        )
+        return found.thread
+
+    async def more_timeline(after: str | None) -> Page[TimelineItem]:
+        fields = f"... on {type(node).__name__} {{ page: {_TIMELINE} }}"
+        more = await select(fields, _More[TimelineItem], after=("String", after), **start)
+        return more.page if more else Page()
+
+    async def more_files(after: str | None) -> Page[_File]:
+        fields = f"... on PullRequest {{ page: {_FILES} }}"
+        more = await select(fields, _More[_File], after=("String", after))
+        return more.page if more else Page()
+
+    node: Issue | None = await select(
+        _THREAD,
+        Issue | PullRequest,  # type: ignore[arg-type]
+        after=("String", None),
+        **start,
+    )
+    if node is None:
+        return None
+    files = await node.files.all(more_files) if isinstance(node, PullRequest) and node.files else []
+    return Look(node, await node.timeline_items.all(more_timeline), [file.path for file in files])
+
+
+class Listed(Struct, frozen=True):
+    number: int
+    updated_at: datetime
+
+
+async def updated_since(remote: Remote, since: datetime) -> list[Listed]:
+    # Newest first: a thread that changes between two pages then moves none out of sight.
+    path = "/issues?state=all&sort=updated&direction=desc{&since}"
+    return [thread async for thread in remote.each(path, Listed, since=timestamp(since))]
+
+
+async def open_pulls(remote: Remote) -> list[Listed]:
+    return [pull async for pull in remote.each("/pulls?state=open", Listed)]
