@@ -46,7 +46,6 @@ class Work:
     number: int
     agent: str
     base: str
-    branch: str  # The head branch; empty for a fork's.
     title: str
     keywords: Mapping[str, float]
     files: frozenset[str]

@@ -15,7 +15,6 @@ def pull(number, title, *files, body="", tasks=()):
         number=number,
         agent=f"agent-{number}",
         base="main",
-        branch=f"branch-{number}",
         title=title,
         keywords=keywords(title, body),
         files=frozenset(files),
@@ -103,7 +102,7 @@ def test_many_agents_on_one_task_give_the_earliest_three():
     [
         {"number": EARLIER.number},
         {"agent": EARLIER.agent},
-        {"base": EARLIER.branch},
+        {"base": "the-earlier-ones-branch"},
         {"base": "release-1"},
         {"title": 'Revert "Add retry to payment client"'},
         {"title": "fix(pay): revert the payment client's retry"},

@@ -1,0 +1,65 @@
+"""Who may run a command, and the code behind each."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from bot.claims import commands as claims
+from bot.commands import overview, table
+from bot.commands.call import Call, Reply
+from bot.commands.table import Command
+from bot.gates import commands as gates
+from bot.markdown import code
+from bot.people import AGENT_NAME, CODING_AGENTS, Role, is_bot
+from bot.queue import commands as queue
+from bot.refusal import Refused
+
+IMPLEMENTATIONS: dict[type[Command], Callable[[Call, Any], Awaitable[Reply]]] = {
+    table.Claim: claims.claim,
+    table.Release: claims.release,
+    table.Claims: claims.list_claims,
+    table.GateAdd: gates.add,
+    table.GateResolve: gates.resolve,
+    table.GateList: gates.list_gates,
+    table.Queue: queue.queue,
+    table.Unqueue: queue.unqueue,
+    table.Pause: queue.pause,
+    table.Resume: queue.resume,
+    table.Status: overview.status,
+    table.Help: overview.help,
+}
+
+
+async def run(call: Call, command: Command) -> Reply:
+    if command.agent and not AGENT_NAME.fullmatch(command.agent):
+        raise Refused(
+            f"{code(command.agent)} is no name for an agent.",
+            "Use up to 64 letters, digits, spaces and `_ . / -`.",
+        )
+    if command.role > Role.READ and not _on_own_pull(call, command):
+        await _require(call, command.role)
+    if command.job and not getattr(call.repo.config, command.job).enabled:
+        raise Refused(
+            f"`{command.job}` is switched off in this repository.",
+            "An admin can switch it on in `.github/dibs.yml`.",
+        )
+    return await IMPLEMENTATIONS[type(command)](call, command)
+
+
+def _on_own_pull(call: Call, command: Command) -> bool:
+    return (
+        command.on_own_pull
+        and call.login in CODING_AGENTS
+        and call.agent.login == call.login
+        and call.agent.pull is not None
+        and not getattr(command, "force", False)
+    )
+
+
+async def _require(call: Call, role: Role) -> None:
+    if await call.repo.role(call.login) < role:
+        raise Refused(
+            f"That needs the {role.name.lower()} role, which {code(call.login)} does not have.",
+            "An admin can list this bot under `bots` in `.github/dibs.yml`."
+            if is_bot(call.login)
+            else "Ask a maintainer to do it.",
+        )

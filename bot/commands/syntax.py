@@ -1,0 +1,136 @@
+"""From the words that people type to a command of the table."""
+
+import difflib
+import re
+from functools import cache
+from typing import Any
+
+import click
+import msgspec
+from msgspec import inspect
+
+from bot.commands.table import COMMANDS, Command, Help
+from bot.markdown import code, own_lines
+from bot.refusal import Refused
+
+MAX_COMMANDS = 20
+MAX_LINE = 2000
+
+_PREFIX = re.compile(r"/dibs(?:\s+|[:,]\s*|$)", re.IGNORECASE)
+_INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u2060\ufeff"))
+_PLAIN_QUOTES = str.maketrans("\u201c\u201d\u201e\u2018\u2019", '"""\'\'')
+# Phones turn `--` into a dash.
+_LONG_DASH = re.compile(r"^[\u2013\u2014]-?(?=\w)")
+# An apostrophe inside a word is no quote, as it would be to a shell.
+_WORD = re.compile(r"""(?P<flag>\S+?=)??(?P<quote>["'])(?P<quoted>.*?)(?P=quote)(?!\S)|\S+""")
+
+
+def command_lines(comment: str) -> list[str]:
+    """What follows each `/dibs` that starts a line. One past a limit is kept, to be refused."""
+    if "/dibs" not in comment.lower():
+        return []
+    lines = (line.strip() for line in own_lines(comment.translate(_INVISIBLE)))
+    found = [line[prefix.end() :] for line in lines if (prefix := _PREFIX.match(line))]
+    if len(found) > MAX_COMMANDS:
+        return ["\n".join(found)[: MAX_LINE + 1]]
+    return [line[: MAX_LINE + 1] for line in found]
+
+
+def parse(line: str) -> Command:
+    if "\n" in line:
+        raise Refused(f"A comment can hold {MAX_COMMANDS} commands.", "Split it up.")
+    if len(line) > MAX_LINE:
+        raise Refused(f"A command can have {MAX_LINE} characters.", "Shorten it.")
+    words = _words(line)
+    if not words:
+        return Help()
+    command, arguments = find(words)
+    if "--help" in arguments:
+        return Help(tuple(command.name.split()))
+    try:
+        with parser(command).make_context(command.name, arguments) as context:
+            return build(command, context.params)
+    except (click.UsageError, msgspec.ValidationError) as error:
+        problem = error.format_message() if isinstance(error, click.UsageError) else error
+        raise Refused(code(problem), f"Usage: `/dibs {usage(command)}`.") from None
+
+
+def find(words: list[str]) -> tuple[type[Command], list[str]]:
+    """The command that these words start with, and the rest of them."""
+    lowered = [word.lower().rstrip(".!") for word in words[:2]]
+    for length in (2, 1):
+        if command := COMMANDS.get(" ".join(lowered[:length])):
+            return command, words[length:]
+    spellings = (" ".join(lowered), lowered[0])
+    likeness, nearest = max(
+        (difflib.SequenceMatcher(None, typed, name).ratio(), name)
+        for typed in spellings
+        for name in COMMANDS
+    )
+    group = any(name.startswith(f"{lowered[0]} ") for name in COMMANDS)
+    guess = f"Did you mean `/dibs {nearest}`? " if likeness >= 0.5 else ""
+    raise Refused(
+        f"There is no command {code(spellings[0 if group else 1])}.",
+        f"{guess}`/dibs help` lists them all.",
+    )
+
+
+def build(command: type[Command], values: dict[str, Any]) -> Command:
+    given = {name: value for name, value in values.items() if value is not None}
+    return msgspec.convert(given, command)
+
+
+@cache
+def parser(command: type[Command]) -> click.Command:
+    info = inspect.type_info(command)
+    assert isinstance(info, inspect.StructType)
+    return click.Command(
+        command.name,
+        params=[_parameter(field) for field in info.fields],
+        help=command.__doc__,
+        add_help_option=False,
+        context_settings={"token_normalize_func": str.lower},
+    )
+
+
+def usage(command: type[Command]) -> str:
+    parts = [command.name]
+    for parameter in parser(command).params:
+        if parameter.name != "as":
+            text = " ".join(filter(None, [*_flags(parameter), parameter.metavar]))
+            repeats = "…" if parameter.multiple else ""
+            parts.append(text if parameter.required else f"[{text}]{repeats}")
+    return " ".join(parts)
+
+
+def _flags(parameter: click.Parameter) -> list[str]:
+    return parameter.opts if isinstance(parameter, click.Option) else []
+
+
+def _parameter(field: inspect.Field) -> click.Parameter:
+    assert isinstance(field.type, inspect.Metadata)
+    kind, extra, name = field.type.type, field.type.extra or {}, field.encode_name
+    many = isinstance(kind, inspect.VarTupleType)
+    value_type: Any = int if isinstance(kind, inspect.IntType) else str
+    metavar = extra.get("placeholder") or name.upper()
+    if isinstance(kind, inspect.LiteralType):
+        value_type = click.Choice(kind.values, case_sensitive=False)
+        metavar = "|".join(map(str, kind.values))
+    if extra.get("positional"):
+        nargs = -1 if many else 1
+        return click.Argument(
+            [name], type=value_type, required=field.required, nargs=nargs, metavar=metavar
+        )
+    flag = f"--{name.replace('_', '-')}"
+    help = (field.type.extra_json_schema or {})["description"]
+    if isinstance(kind, inspect.BoolType):
+        return click.Option([flag], is_flag=True, help=help)
+    return click.Option([flag], type=value_type, multiple=many, metavar=metavar, help=help)
+
+
+def _words(line: str) -> list[str]:
+    return [
+        _LONG_DASH.sub("--", (word["flag"] or "") if word["quote"] else word[0])
+        + (word["quoted"] or "")
+        for word in _WORD.finditer(line.translate(_PLAIN_QUOTES))
+    ]

@@ -1,0 +1,1 @@
+"""Making GitHub show what the store holds."""

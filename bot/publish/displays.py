@@ -1,0 +1,105 @@
+"""What Dibs has put on each thread, and what it has still to post there."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec import Struct
+
+from bot.github.own_checks import Report
+from bot.store.database import Queries
+
+
+class CheckRun(Struct, frozen=True):
+    id: int
+    report: Report
+
+
+class Display(Struct):
+    repository: int
+    thread: int
+    revision: int
+    labels: list[str]
+    comment_id: int | None
+    comment: str | None
+    check_run: CheckRun | None
+
+
+class Notice(Struct, frozen=True):
+    id: int
+    text: str
+    marker: str | None
+
+
+async def next_stale(db: Queries, repository: int) -> Display | None:
+    """News comes before upkeep. A thread waits while requests on it are still being answered."""
+    return await db.first(
+        Display,
+        """SELECT * FROM displays WHERE repository = $1 AND stale_since IS NOT NULL
+           AND thread NOT IN (SELECT thread FROM acts WHERE repository = $1 AND NOT done)
+           ORDER BY thread NOT IN (SELECT thread FROM notices WHERE repository = $1),
+                    stale_since, thread
+           LIMIT 1""",
+        repository,
+    )
+
+
+async def save(db: Queries, display: Display) -> None:
+    await db.run(
+        """UPDATE displays SET (comment_id, comment, check_run) = ($3, $4, $5)
+           WHERE repository = $1 AND thread = $2""",
+        display.repository,
+        display.thread,
+        display.comment_id,
+        display.comment,
+        display.check_run,
+    )
+
+
+async def set_stale_since(db: Queries, display: Display, since: datetime | None) -> None:
+    """Unless the thread has changed again since this display was read."""
+    await db.run(
+        "UPDATE displays SET stale_since = $4 WHERE (repository, thread, revision) = ($1, $2, $3)",
+        display.repository,
+        display.thread,
+        display.revision,
+        since,
+    )
+
+
+async def adopt_labels(db: Queries, repository: int, thread: int, labels: Iterable[str]) -> None:
+    """A `claim:` label that Dibs put on, or that was put on as a request, is Dibs's to take off."""
+    await db.run(
+        """INSERT INTO displays (repository, thread, labels) VALUES ($1, $2, $3)
+           ON CONFLICT (repository, thread) DO UPDATE
+           SET labels = ARRAY(SELECT DISTINCT unnest(displays.labels || $3))""",
+        repository,
+        thread,
+        [label.lower() for label in labels],
+    )
+
+
+async def open_threads(db: Queries, repository: int) -> list[int]:
+    return await db.column(
+        int,
+        """SELECT thread FROM displays JOIN threads USING (repository)
+           WHERE repository = $1 AND number = thread AND state = 'open' AND comment IS NOT NULL""",
+        repository,
+    )
+
+
+async def notices(db: Queries, display: Display) -> list[Notice]:
+    return await db.all(
+        Notice,
+        "SELECT * FROM notices WHERE repository = $1 AND thread = $2 ORDER BY id",
+        display.repository,
+        display.thread,
+    )
+
+
+async def mark_notices(db: Queries, marked: list[Notice], marker: str | None) -> None:
+    ids = [notice.id for notice in marked]
+    await db.run("UPDATE notices SET marker = $2 WHERE id = ANY ($1)", ids, marker)
+
+
+async def drop_notices(db: Queries, dropped: list[Notice]) -> None:
+    await db.run("DELETE FROM notices WHERE id = ANY ($1)", [notice.id for notice in dropped])

@@ -1,0 +1,150 @@
+"""Writes only what differs, one thread at a time, and never posts a comment twice."""
+
+import logging
+import secrets
+from collections.abc import Awaitable
+from datetime import datetime
+
+from bot import labels
+from bot.github import comments, own_checks
+from bot.github.errors import NotFound, RateLimited, Rejected
+from bot.github.pacing import Urgency
+from bot.publish import displays
+from bot.publish.displays import CheckRun, Display
+from bot.publish.view import View, wanted
+from bot.repo import Repo
+from bot.store.jobs import Kind
+from bot.threads import store as thread_store
+from bot.threads.model import Pull, Thread
+
+log = logging.getLogger(__name__)
+
+STATUS_MARKER = "<!-- dibs:status -->"
+THREADS_PER_RUN = 10  # At GitHub's pace of a write a second, this stays inside a job's timeout.
+
+
+async def publish(repo: Repo) -> datetime | None:
+    for _ in range(THREADS_PER_RUN):
+        display = await displays.next_stale(repo.db, repo.id)
+        if display is None:
+            return None
+        try:
+            await _publish_thread(repo, display)
+        except RateLimited:
+            raise
+        except Exception:
+            # To the back of the line, so that one bad thread does not hold up the rest.
+            await displays.set_stale_since(repo.db, display, repo.now)
+            raise
+        await displays.set_stale_since(repo.db, display, None)
+    return repo.now
+
+
+async def _publish_thread(repo: Repo, display: Display) -> None:
+    await _unless_refused(repo, display, _post_notices(repo, display))
+    thread = await thread_store.get(repo.db, repo.id, display.thread)
+    if thread is None:
+        async with repo.change() as change:
+            change.request(Kind.THREAD, display.thread)  # Looking at it makes it stale again.
+    elif (view := await wanted(repo, thread)).settled:
+        for show in (_show_check, _show_labels, _show_status):
+            await _unless_refused(repo, display, show(repo, display, thread, view))
+
+
+async def _unless_refused(repo: Repo, display: Display, writing: Awaitable[None]) -> None:
+    """A locked or deleted thread refuses writes. What is owed stays, for its next change."""
+    try:
+        await writing
+    except Rejected as refusal:
+        log.warning("%s#%d refused a write: %s", repo.record.full_name, display.thread, refusal)
+        async with repo.change() as change:
+            change.log("publish.refused", thread=display.thread, reason=str(refusal))
+
+
+async def _post_notices(repo: Repo, display: Display) -> None:
+    """All that is waiting goes into one comment, and so makes one notification."""
+    notices = await displays.notices(repo.db, display)
+    if notices and (marker := notices[0].marker) and await _find(repo, display, marker):
+        await displays.drop_notices(repo.db, [n for n in notices if n.marker == marker])
+        notices = [notice for notice in notices if notice.marker != marker]
+    if not notices:
+        return
+    marker = f"<!-- dibs:notice {secrets.token_hex(8)} -->"
+    await repo.github.client.reserve(1, Urgency.NOTICE)
+    await displays.mark_notices(repo.db, notices, marker)
+    body = _comment([notice.text for notice in notices], marker)
+    await comments.post(repo.github, display.thread, body, Urgency.NOTICE)
+    await displays.drop_notices(repo.db, notices)
+
+
+async def _show_status(repo: Repo, display: Display, thread: Thread, view: View) -> None:
+    if display.comment and not display.comment_id:
+        found = await _find(repo, display, STATUS_MARKER)
+        display.comment_id, display.comment = (found.id, found.body) if found else (None, None)
+    idle = "Nobody has claimed this." if thread.is_open else f"This is {thread.state}."
+    body = _comment((view.status or [idle]) + view.asides, STATUS_MARKER)
+    if display.comment_id and body != display.comment:
+        try:
+            await comments.edit(repo.github, display.comment_id, body)
+            display.comment = body
+        except NotFound:
+            display.comment_id = display.comment = None
+        await displays.save(repo.db, display)
+    if not display.comment_id and view.status:
+        await repo.github.client.reserve(1, Urgency.DISPLAY)
+        display.comment = body
+        await displays.save(repo.db, display)
+        display.comment_id = await comments.post(repo.github, thread.number, body, Urgency.DISPLAY)
+        await displays.save(repo.db, display)
+
+
+async def _show_labels(repo: Repo, display: Display, thread: Thread, view: View) -> None:
+    present = {label.lower(): label for label in thread.labels}
+    ours = labels.OWN.union(display.labels)
+    if added := sorted(view.labels - present.keys()):
+        await displays.adopt_labels(repo.db, repo.id, thread.number, added)
+        await comments.add_labels(repo.github, thread.number, added)
+        await thread_store.relabel(repo.db, repo.id, thread.number, added, [])
+    for label in sorted(present.keys() & ours - view.labels):
+        await comments.remove_label(repo.github, thread.number, present[label])
+        await thread_store.relabel(repo.db, repo.id, thread.number, [], [present[label]])
+
+
+async def _show_check(repo: Repo, display: Display, thread: Thread, view: View) -> None:
+    if not (thread.pull and thread.is_open):
+        return
+    shown = display.check_run
+    if shown and shown.report.sha != thread.pull.head:
+        shown = None
+    if not (view.blockers or shown or await _check_is_required(repo, thread.pull)):
+        return
+    report = own_checks.Report(
+        own_checks.GATES,
+        thread.pull.head,
+        conclusion=None if view.blockers else "success",
+        title="Waiting for a gate" if view.blockers else "No gate blocks this",
+        summary="\n\n".join(view.blockers[:20]) or "Nothing to wait for.",
+    )
+    if not shown or shown.report != report:
+        pending = shown.id if shown and not shown.report.conclusion else None
+        id = await own_checks.send(repo.github, report, replacing=pending)
+        display.check_run = CheckRun(id, report)
+        await displays.save(repo.db, display)
+
+
+async def _check_is_required(repo: Repo, pull: Pull) -> bool:
+    return any(check.name == own_checks.GATES for check in (await repo.rules(pull.base)).checks)
+
+
+async def _find(repo: Repo, display: Display, marker: str) -> comments.Comment | None:
+    """A comment that was sent without an answer may have been posted all the same."""
+    own_login = (await repo.app.identity()).login
+    return await comments.find(repo.github, display.thread, own_login, marker)
+
+
+def _comment(paragraphs: list[str], marker: str) -> str:
+    """Too long a text is cut between lines, so that no code span is left open."""
+    text, room = "\n\n".join(paragraphs), comments.MAX_LENGTH - 100
+    if len(text) > room:
+        text = text[:room].rpartition("\n")[0] + "\n\n…"
+    return f"{text}\n\n{marker}"

@@ -1,0 +1,68 @@
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.people import Agent
+
+
+class Pull(Struct, frozen=True):
+    draft: bool
+    head: str
+    branch: str
+    base: str
+    fork: bool
+    agent_name: str
+    tasks: tuple[str, ...]  # The issues that it closes and the tasks that it names.
+
+
+class Thread(Struct, frozen=True):
+    """An issue, or with `pull` a pull request."""
+
+    number: int
+    state: Literal["open", "closed", "merged"]
+    title: str
+    author: str
+    labels: tuple[str, ...]
+    updated_at: datetime
+    seen_at: datetime
+    pull: Pull | None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == "open"
+
+    @property
+    def agent(self) -> Agent:
+        if self.pull:
+            return Agent(self.author, self.pull.agent_name, self.number)
+        return Agent(self.author)
+
+    @property
+    def work(self) -> tuple[str, ...]:
+        """What claiming it claims: a pull request's tasks, or else the thread itself."""
+        return (self.pull.tasks if self.pull else ()) or (str(self.number),)
+
+    @property
+    def tasks(self) -> set[str]:
+        """Every task whose gates hold it up."""
+        return {str(self.number), *self.work}
+
+
+class Act(Struct, frozen=True):
+    """A request that someone made on a thread."""
+
+    id: str
+    thread: int
+    kind: Literal["command", "labeled", "unlabeled"]
+    login: str
+    text: str  # The command's line, or the label.
+    at: datetime
+
+
+class Sighting(Struct, frozen=True):
+    thread: Thread
+    body: str = ""
+    files: tuple[str, ...] = ()
+    closed_at: datetime | None = None
+    acts: tuple[Act, ...] = ()

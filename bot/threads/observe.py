@@ -1,0 +1,65 @@
+"""Taking in a thread as it is now. The same code serves a webhook and a reconcile."""
+
+from datetime import timedelta
+
+from msgspec.structs import replace
+
+from bot.change import Change
+from bot.claims import threads as claims
+from bot.gates import settle as gates
+from bot.github.comments import Comment
+from bot.overlaps import review as overlaps
+from bot.queue import hints
+from bot.repo import Repo
+from bot.store.jobs import Kind
+from bot.threads import sighting, store
+from bot.threads.model import Sighting, Thread
+
+# Acts are counted once, so reading a stretch of the timeline again costs nothing.
+REREAD = timedelta(hours=1)
+
+
+async def record_comment(change: Change, number: int, comment: Comment) -> None:
+    """Keep a new comment's commands, and have them answered."""
+    login = comment.user.canonical if comment.user else "ghost"
+    if acts := sighting.comment_acts(number, comment.id, login, comment.body, comment.created_at):
+        await store.record_acts(change.db, change.repository, acts)
+        change.request(Kind.THREAD, number)
+
+
+async def look(repo: Repo, number: int) -> Sighting | None:
+    """Read the thread with the acts since the last look. One that is gone reads as closed."""
+    known = await store.get(repo.db, repo.id, number)
+    since = max(repo.record.since, known.seen_at - REREAD) if known else repo.record.since
+    seen = await sighting.read(repo, number, since)
+    if seen is None and known:
+        return Sighting(replace(known, state="closed", labels=(), seen_at=repo.now))
+    return seen
+
+
+async def observe(repo: Repo, seen: Sighting) -> None:
+    thread = seen.thread
+    trusted = bool(thread.pull) and thread.is_open and await repo.may_claim_by_pull(thread.author)
+    is_candidate = thread.author == (await repo.app.identity()).login
+    async with repo.change() as change:
+        before = await store.get(change.db, repo.id, thread.number)
+        await store.save(change.db, repo.id, thread)
+        if is_candidate:
+            return
+        await store.record_acts(change.db, repo.id, seen.acts)
+        change.show([thread.number])
+        await claims.follow(
+            change, before, thread, may_claim=trusted and repo.config.claims.enabled
+        )
+        if thread.pull:
+            await gates.follow_pull(change, thread.number, thread.state)
+            if repo.config.overlaps.enabled:
+                await overlaps.follow(change, seen, thread.pull)
+            if _standing(before) != _standing(thread):
+                await hints.pull_changed(change, thread.number)
+            if before is None and thread.updated_at < repo.record.since:
+                change.hush()  # It was here before Dibs: adopt it without a word.
+
+
+def _standing(thread: Thread | None) -> object:
+    return thread and (thread.state, thread.pull)

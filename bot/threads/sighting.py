@@ -1,0 +1,93 @@
+"""Turning GitHub's account of a thread into Dibs's."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+
+from bot import labels, tasks
+from bot.commands.syntax import command_lines
+from bot.github import threads as github
+from bot.github.remote import login_of
+from bot.markdown import own_lines
+from bot.people import AGENT_NAME
+from bot.repo import Repo
+from bot.threads.model import Act, Pull, Sighting, Thread
+
+MAX_TASKS = 100
+
+# People dress these lines up: `**Task:** bd-a3f8`.
+_FIELD = re.compile(r"[*_]*(agent|task)s?[*_]*\s*:[*_\s]*(.+)", re.IGNORECASE)
+
+
+async def read(repo: Repo, number: int, acts_since: datetime | None = None) -> Sighting | None:
+    """The thread as it is on GitHub now, or None if there is no such thread."""
+    seen_at = repo.now
+    look = await github.look(repo.github, number, acts_since or seen_at)
+    if look is None:
+        return None
+    node = look.node
+    pull = node if isinstance(node, github.PullRequest) else None
+    thread = Thread(
+        number=number,
+        state="merged" if pull and pull.merged else "closed" if node.closed else "open",
+        title=node.title,
+        author=login_of(node.author),
+        labels=tuple(label.name for label in node.labels.items),
+        updated_at=node.updated_at,
+        seen_at=seen_at,
+        pull=_pull(repo, pull) if pull else None,
+    )
+    own_login = (await repo.app.identity()).login
+    acts = [act for item in look.timeline for act in _acts(number, item) if act.login != own_login]
+    return Sighting(thread, node.body, tuple(look.files), node.closed_at, tuple(acts))
+
+
+def comment_acts(thread: int, comment: int, login: str, body: str, at: datetime) -> list[Act]:
+    return [
+        Act(f"comment {comment}.{index}", thread, "command", login, line, at)
+        for index, line in enumerate(command_lines(body))
+    ]
+
+
+def _acts(thread: int, item: github.TimelineItem) -> list[Act]:
+    if isinstance(item, github.Comment):
+        if item.last_edited_at:  # Writers can edit others' comments, so the words are not proof.
+            return []
+        id, login = int(item.full_database_id), login_of(item.author)
+        return comment_acts(thread, id, login, item.body, item.created_at)
+    if not labels.is_request(item.label.name):
+        return []
+    added = not isinstance(item, github.Unlabeled)
+    login, label = login_of(item.actor), item.label.name
+    return [
+        Act(item.id, thread, "labeled" if added else "unlabeled", login, label, item.created_at)
+    ]
+
+
+def _pull(repo: Repo, node: github.PullRequest) -> Pull:
+    references = node.closing_issues_references
+    closes = [
+        str(issue.number)
+        for issue in (references.items if references else [])
+        if issue.repository.database_id == repo.id
+    ]
+    fields = [(m[1].lower(), m[2]) for m in map(_FIELD.fullmatch, own_lines(node.body)) if m]
+    names = (value for field, value in fields if field == "agent" and AGENT_NAME.fullmatch(value))
+    named = _tasks([value for field, value in fields if field == "task"], repo.record.full_name)
+    return Pull(
+        draft=node.is_draft,
+        head=node.head_ref_oid,
+        branch=node.head_ref_name,
+        base=node.base_ref_name,
+        fork=node.is_cross_repository,
+        agent_name=next(names, ""),
+        tasks=tuple(dict.fromkeys([*closes, *named]))[:MAX_TASKS],
+    )
+
+
+def _tasks(values: list[str], repository: str) -> Iterator[str]:
+    """`Task: bd-1, #12` names two tasks. `Task: tidy up, then test` is prose and names none."""
+    for value in values:
+        with suppress(ValueError):
+            yield from [tasks.parse(item, repository) for item in value.split(",") if item.strip()]

@@ -1,0 +1,93 @@
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import astuple
+
+from bot.store.database import Queries
+from bot.threads.model import Act, Thread
+
+
+async def get(db: Queries, repository: int, number: int) -> Thread | None:
+    return await db.first(
+        Thread, "SELECT * FROM threads WHERE repository = $1 AND number = $2", repository, number
+    )
+
+
+async def many(db: Queries, repository: int, numbers: Iterable[int]) -> dict[int, Thread]:
+    found = await db.all(
+        Thread,
+        "SELECT * FROM threads WHERE repository = $1 AND number = ANY ($2)",
+        repository,
+        list(numbers),
+    )
+    return {thread.number: thread for thread in found}
+
+
+async def open_pulls_for(db: Queries, repository: int, tasks: Iterable[str]) -> list[Thread]:
+    return await db.all(
+        Thread,
+        "SELECT * FROM threads WHERE repository = $1 AND state = 'open' AND pull -> 'tasks' ?| $2",
+        repository,
+        list(tasks),
+    )
+
+
+async def save(db: Queries, repository: int, thread: Thread) -> None:
+    await db.run(
+        """INSERT INTO threads
+               (repository, number, state, title, author, labels, updated_at, seen_at, pull)
+           VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+           ON CONFLICT (repository, number) DO UPDATE SET
+               (state, title, author, labels, updated_at, seen_at, pull)
+               = ($3, $4, $5, $6, $7, $8, $9)""",
+        repository,
+        *astuple(thread),
+    )
+
+
+async def relabel(
+    db: Queries, repository: int, number: int, added: Sequence[str], removed: Sequence[str]
+) -> None:
+    await db.run(
+        """UPDATE threads
+           SET labels = ARRAY(SELECT unnest(labels || $3::text[]) EXCEPT SELECT unnest($4::text[]))
+           WHERE repository = $1 AND number = $2""",
+        repository,
+        number,
+        added,
+        removed,
+    )
+
+
+async def record_acts(db: Queries, repository: int, acts: Sequence[Act]) -> None:
+    """Keep these in the order given. One that is already known has no second effect."""
+    if acts:
+        await db.run(
+            """INSERT INTO acts (repository, id, thread, kind, login, text, at)
+               SELECT $1, * FROM jsonb_to_recordset($2)
+                   AS (id text, thread integer, kind text, login text, text text, at timestamptz)
+               ON CONFLICT (repository, id) DO UPDATE SET position = DEFAULT WHERE NOT acts.done""",
+            repository,
+            acts,
+        )
+
+
+async def waiting_acts(db: Queries, repository: int, thread: int) -> list[Act]:
+    return await db.all(
+        Act,
+        """SELECT * FROM acts WHERE repository = $1 AND thread = $2 AND NOT done
+           ORDER BY at, position""",
+        repository,
+        thread,
+    )
+
+
+async def close_act(db: Queries, repository: int, act: Act) -> bool:
+    """False if it had been done already."""
+    return bool(
+        await db.value(
+            """UPDATE acts SET done = true WHERE repository = $1 AND id = $2 AND NOT done
+               RETURNING true""",
+            repository,
+            act.id,
+        )
+    )
