@@ -1,0 +1,1 @@
+"""When it will land: the merge queue."""

@@ -1,0 +1,98 @@
+import re
+
+from bot import tasks
+from bot.commands import table
+from bot.commands.call import Call, Reply
+from bot.github import pulls
+from bot.markdown import code, moment
+from bot.people import Role
+from bot.queue import candidates, store
+from bot.refusal import Refused
+from bot.store.jobs import Kind
+from bot.threads.model import Pull, Thread
+
+# GitHub runs these authors' code without the repository's secrets, as it does a fork's.
+_RUN_WITHOUT_SECRETS = frozenset({"dependabot[bot]"})
+
+
+async def queue(call: Call, command: table.Queue) -> Reply:
+    thread = await call.open_thread(call.task(command.pr))
+    if thread is None or thread.pull is None:
+        raise Refused("Only a pull request can be queued.", "Name one: `/dibs queue 12`.")
+    pull, number = thread.pull, thread.number
+    if candidates.is_candidate(pull.branch) and not pull.fork:
+        raise Refused(f"#{number} is one of the queue's own candidates.", "Leave it to Dibs.")
+    sha = command.sha and command.sha.lower()
+    if sha and not (re.fullmatch("[0-9a-f]{7,40}", sha) and pull.head.startswith(sha)):
+        raise Refused(
+            f"The head of #{number} is {pull.head}, not {code(sha)}.", "Read it, then name that."
+        )
+    outside = pull.fork or thread.author in _RUN_WITHOUT_SECRETS
+    if outside and sha != pull.head:
+        await _require_approval(call, thread, pull)
+    pinned = outside or bool(sha) or await call.repo.role(thread.author) < Role.WRITE
+
+    change = await call.begin()
+    old = await store.entry(change.db, change.repository, number)
+    asked = (pull.head, pull.base, pinned)
+    if old and (old.head, old.branch, old.pinned) == asked and not old.progress.rest:
+        return Reply(f"#{number} is already queued, since {moment(old.queued_at)}.")
+    if old:
+        await store.remove_entry(change, old)
+        change.request(Kind.QUEUE, old.branch)
+    since = old.queued_at if old else change.now
+    await store.add_entry(
+        change, number, pull.base, pull.head, pinned=pinned, by=call.login, at=since
+    )
+    return Reply(f"Queued #{number} for {code(pull.base)}.", [number])
+
+
+async def _require_approval(call: Call, thread: Thread, pull: Pull) -> None:
+    standing = (await pulls.standings(call.repo.github, [thread.number])).get(thread.number)
+    if not (standing and standing.head == pull.head and standing.head_approved):
+        raise Refused(
+            f"The queue would run #{thread.number} with this repository's secrets, "
+            "which GitHub keeps from it, so someone has to vouch for its exact commit.",
+            f"Approve it in a review and queue it again, or use `/dibs queue --sha {pull.head}`.",
+        )
+
+
+async def unqueue(call: Call, command: table.Unqueue) -> Reply:
+    task = call.task(command.pr)
+    change = await call.begin()
+    entry = await store.entry(change.db, change.repository, tasks.number(task) or 0)
+    if entry is None:
+        return Reply(f"{tasks.mention(task)} is not in the queue.")
+    await store.remove_entry(change, entry)
+    change.log("queue.withdrawn", pull=entry.number, entry=entry.id, by=call.login)
+    change.show([entry.number])
+    change.request(Kind.QUEUE, entry.branch)
+    return Reply(f"Took #{entry.number} out of the queue.", [entry.number])
+
+
+async def listing(call: Call) -> Reply:
+    entries = await store.entries(call.repo.db, call.repo.id)
+    lines = [f"- #{entry.number}: {entry.progress.status or 'just queued.'}" for entry in entries]
+    return Reply.listing(lines, "Nothing is queued.")
+
+
+async def pause(call: Call, command: table.Pause) -> Reply:
+    branch = _branch(call, command.branch)
+    change = await call.begin()
+    because = f": {code(command.reason)}" if command.reason else ""
+    await store.set_pause(change, branch, f"{code(call.login)} paused it{because}.", call.login)
+    return Reply(f"Paused the queue for {code(branch)}. `/dibs resume` starts it again.")
+
+
+async def resume(call: Call, command: table.Resume) -> Reply:
+    branch = _branch(call, command.branch)
+    change = await call.begin()
+    if not await store.pause_reason(change.db, change.repository, branch):
+        return Reply(f"The queue for {code(branch)} is not paused.")
+    await store.set_pause(change, branch, None, call.login)
+    return Reply(f"Resumed the queue for {code(branch)}.")
+
+
+def _branch(call: Call, named: str | None) -> str:
+    pull = call.here.pull if call.here else None
+    return named or (pull.base if pull else call.repo.record.default_branch)

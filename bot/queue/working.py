@@ -1,0 +1,92 @@
+"""A branch's queue, in memory for the length of one turn."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.change import Change
+from bot.queue import store
+from bot.queue.model import Build, Entry, State
+from bot.queue.policy import Policy
+from bot.repo import Repo
+
+
+@dataclass
+class Queue:
+    repo: Repo
+    branch: str
+    policy: Policy
+    state: State
+    entries: dict[int, Entry]  # By id, oldest first.
+    builds: list[Build]
+    build_hints: dict[int, int]
+
+    @classmethod
+    async def load(cls, repo: Repo, branch: str) -> "Queue":
+        entries = await store.entries(repo.db, repo.id, branch)
+        stored = await store.builds(repo.db, repo.id, branch)
+        rules = await repo.rules(branch, fresh=bool(entries) and not stored)
+        return cls(
+            repo,
+            branch,
+            Policy(repo.config.queue, rules, (await repo.app.identity()).id),
+            await store.state(repo.db, repo.id, branch),
+            {entry.id: entry for entry in entries},
+            [row.build for row in stored],
+            {row.build.id: row.hints for row in stored},
+        )
+
+    @property
+    def now(self) -> datetime:
+        return self.repo.now
+
+    @property
+    def tip(self) -> str:
+        assert self.state.tip, "a turn reads the base first"
+        return self.state.tip
+
+    @property
+    def running(self) -> list[Build]:
+        return [build for build in self.builds if build.state == "running"]
+
+    def build(self, id: int) -> Build:
+        return next(build for build in self.builds if build.id == id)
+
+    def members(self, build: Build) -> list[Entry]:
+        """Those of a build's members that are still queued."""
+        return [self.entries[m.entry] for m in build.members if m.entry in self.entries]
+
+    def is_landable(self, build: Build) -> bool:
+        return not build.outdated and len(self.members(build)) == len(build.remaining)
+
+    @asynccontextmanager
+    async def change(self) -> AsyncIterator[Change]:
+        """A transaction that ends by storing all of the queue as it then stands."""
+        async with self.repo.change() as change:
+            yield change
+            await store.save_state(change, self.branch, self.state)
+            await store.save_progress(change.db, list(self.entries.values()))
+            await store.save_builds(change, self.branch, self.builds)
+
+    async def save(self) -> None:
+        async with self.change():
+            pass
+
+    async def forget_withdrawn(self) -> None:
+        """Catch up with commands that took entries out since this turn began."""
+        stored = {
+            entry.id for entry in await store.entries(self.repo.db, self.repo.id, self.branch)
+        }
+        self.entries = {id: entry for id, entry in self.entries.items() if id in stored}
+
+    async def remove(self, change: Change, entry: Entry, kind: str, notice: str | None) -> None:
+        self.entries.pop(entry.id, None)
+        if await store.remove_entry(change, entry):
+            change.log(kind, pull=entry.number, entry=entry.id, reason=notice)
+            if notice:
+                change.say(entry.number, notice)
+
+    async def eject(self, entry: Entry, notice: str) -> None:
+        async with self.change() as change:
+            await self.remove(change, entry, "queue.ejected", notice)
