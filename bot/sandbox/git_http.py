@@ -110,9 +110,15 @@ async def _upload_pack(request: web.Request, repo: Repository, *options: str) ->
 async def _git(repo: Repository, *arguments: str, stdin: bytes, protocol: str = "") -> bytes:
     environment = {**GIT_ENVIRONMENT, "GIT_DIR": ".", "GIT_PROTOCOL": protocol}
     process = await asyncio.create_subprocess_exec(
-        "git", *arguments, cwd=repo.path, env=environment, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
+        "git",
+        *arguments,
+        cwd=repo.path,
+        env=environment,
+        stdin=PIPE if stdin else DEVNULL,
+        stdout=PIPE,
+        stderr=DEVNULL,
     )
-    output, _ = await process.communicate(stdin)
+    output, _ = await process.communicate(stdin or None)
     return output
 
 

@@ -7,6 +7,7 @@ from jsonschema_rs import Draft202012Validator
 
 from tests.contract.published import published
 
+_USER_AND_ENTERPRISE = ["Simple User", "Enterprise"]
 _BRANCHES = ("allOf", "anyOf", "oneOf")
 
 
@@ -41,6 +42,9 @@ class Description:
         for keyword in _BRANCHES:
             if keyword in schema:
                 schema[keyword] = [self._translate(branch) for branch in schema[keyword]]
+        # An installation's account is a user or an enterprise, though described as both at once.
+        if [branch.get("title") for branch in schema.get("allOf", ())] == _USER_AND_ENTERPRISE:
+            schema["anyOf"] = schema.pop("allOf")
         # The alternatives of a `oneOf` often overlap, so that valid values match several.
         if "oneOf" in schema:
             schema.setdefault("allOf", []).append({"anyOf": schema.pop("oneOf")})
@@ -60,6 +64,9 @@ class Description:
         for branch in branches:
             for name, field in branch.get("properties", {}).items():
                 fields.setdefault(name, []).append(field)
+        if fields:  # A label's `archived_at` is required, yet not among its properties.
+            for name in (name for branch in branches for name in branch.get("required", ())):
+                fields.setdefault(name, [])
         known = {}
         if fields:
             known["properties"] = {name: self._known_fields(each) for name, each in fields.items()}

@@ -1,27 +1,16 @@
-from pathlib import Path
-
 import aiohttp
 import pytest
-import yaml
 from aiohttp.test_utils import RawTestServer
 
 from bot.sandbox import Sandbox
-from tests.clock import ManualClock
+from handlers.playground import ROLES, manifest
 from tests.contract.recorder import record
 from tests.sandbox.driver import Client, Inbox, app_jwt
-
-MANIFEST = yaml.safe_load((Path(__file__).parents[2] / "app.yml").read_text())
-ROLES = {"admin": "admin", "writer": "write", "reader": "read"}
-
-
-@pytest.fixture
-def clock():
-    return ManualClock()
 
 
 @pytest.fixture
 async def github(tmp_path, clock):
-    async with Sandbox(tmp_path / "github", MANIFEST, now=clock.now, recorder=record) as github:
+    async with Sandbox(tmp_path / "github", manifest(), now=clock.now, recorder=record) as github:
         yield github
 
 

@@ -1,0 +1,66 @@
+"""The `dibs` command. Each subcommand imports what it needs, so that the others start quickly."""
+
+import json
+
+import click
+
+PROBABILITY = click.FloatRange(0, 1)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dibs")
+def main() -> None:
+    """Lets many coding agents and people work on one repository without colliding."""
+
+
+@main.command()
+def serve() -> None:
+    """Run the app.
+
+    It reads APP_ID, PRIVATE_KEY or PRIVATE_KEY_PATH, WEBHOOK_SECRET, GHE_HOST, HOST, PORT and
+    LOG_LEVEL. Without DATABASE_URL it starts a PostgreSQL of its own.
+    """
+    from handlers import process
+
+    process.run(process.serve(), log_level="INFO")
+
+
+@main.command()
+@as_json
+@click.option("--lose-deliveries", type=PROBABILITY, default=0, help="The share that is lost.")
+@click.option("--repeat-deliveries", type=PROBABILITY, default=0, help="The share sent twice.")
+@click.option("--reorder-deliveries", type=PROBABILITY, default=0, help="The share sent late.")
+@click.option("--server-errors", type=PROBABILITY, default=0, help="The share of calls that fail.")
+@click.option("--latency", type=click.FloatRange(0, 60), default=0, help="Seconds for each call.")
+@click.option(
+    "--rate-limits", is_flag=True, help="Enforce GitHub's limits, and pace Dibs's writes."
+)
+def sandbox(as_json: bool, **faults: float) -> None:
+    """Run the app against a local stand-in for GitHub, until stopped."""
+    import asyncio
+
+    from handlers import process
+    from handlers.playground import playground
+
+    async def run() -> None:
+        async with playground(faults=faults) as running:
+            click.echo(json.dumps(running.addresses(), indent=None if as_json else 2))
+            if not as_json:
+                click.echo("The sandbox is ready. Ctrl-C stops it and deletes it.", err=True)
+            await asyncio.Future()
+
+    process.run(run())
+
+
+@main.command()
+@as_json
+def demo(as_json: bool) -> None:
+    """Watch eight agents work on one repository through Dibs. It needs no account."""
+    from handlers import process
+    from handlers.demo import run_demo
+
+    summary = process.run(run_demo(narrate_on_stderr=as_json))
+    if summary and as_json:
+        click.echo(json.dumps(summary))
+    raise SystemExit(0 if summary and summary["ok"] else 1)

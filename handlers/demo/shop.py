@@ -1,0 +1,51 @@
+"""The demo's repository, and the code that its agents write."""
+
+import shlex
+import sys
+
+_WORKFLOW = f"""\
+name: CI
+on: pull_request
+jobs:
+  tests:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: |
+          sleep 2  # A real suite takes a while, and the gates need something to wait for.
+          {shlex.quote(sys.executable)} -S -m unittest
+"""
+
+
+def _tested(module: str, source: str, assertion: str) -> dict[str, str]:
+    test = (
+        f"import unittest\n\nfrom {module} import *\n\n\n"
+        f"class Test(unittest.TestCase):\n    def test(self):\n        assert {assertion}\n"
+    )
+    return {f"{module}.py": source, f"test_{module}.py": test}
+
+
+START = {
+    "README.md": "# Shop\n",
+    ".github/workflows/ci.yml": _WORKFLOW,
+    **_tested("cart", "def total(prices):\n    return sum(prices)\n", "total([2, 3]) == 5"),
+}
+
+COUPONS = _tested(
+    "coupons", "def redeem(price, off):\n    return max(price - off, 0)\n", "redeem(5, 9) == 0"
+)
+RIVAL_COUPONS = {"discounts.py": "CODES = {}\n"}
+RETRY = _tested("payments", "def backoff(attempt):\n    return 2**attempt\n", "backoff(3) == 8")
+RIVAL_RETRY = {"payments.py": "RETRIES = 3\n"}
+RECEIPTS = _tested(
+    "receipts",
+    "from cart import total\n\n\ndef receipt(prices):\n    return f'Total: {total(prices)}'\n",
+    "receipt([4]) == 'Total: 4'",
+)
+BANNER = {"banner.txt": "Coupons are here.\n"}
+GUIDE = {"GUIDE.md": "# Shipping\n\nOrders leave within a day.\n"}
+
+# It passes on its own. It breaks the receipts, which land after it was branched.
+RENAME = _tested("cart", "def subtotal(prices):\n    return sum(prices)\n", "subtotal([2, 3]) == 5")
+
+END = START | COUPONS | RETRY | RECEIPTS | BANNER | GUIDE

@@ -1,0 +1,69 @@
+"""Showing the demo as it goes, and keeping its score."""
+
+from dataclasses import dataclass, field
+
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.padding import Padding
+from rich.panel import Panel
+
+from bot.clock import Clock
+from bot.sandbox.client import User
+from handlers.demo.agents import Agent
+from handlers.playground import Playground, settle
+
+
+@dataclass
+class Stage:
+    playground: Playground
+    observer: User
+    console: Console
+    checks: dict[str, bool] = field(default_factory=dict)
+    _shown: dict[int, str] = field(default_factory=dict)
+
+    def scene(self, title: str) -> None:
+        self.console.print()
+        self.console.rule(f"[bold]{title}", align="left")
+
+    def did(self, agent: Agent, what: str) -> None:
+        self.console.print(f"[cyan]{agent.name:>9}[/] {what}", highlight=False)
+
+    async def comment(self, agent: Agent, text: str) -> None:
+        self.did(agent, f"comments [bold]{text}[/] on #{agent.pull}")
+        await agent.user.comment(agent.pull, text)
+
+    async def watch(self, *threads: int) -> None:
+        """Let Dibs and CI finish, then show what Dibs has newly written on these threads."""
+        await settle(self.playground.github, self.playground.server, Clock())
+        for thread in threads:
+            labels = ", ".join(sorted(await self.observer.labels(thread)))
+            for id, body in (await self._comments(thread)).items():
+                if self._shown.get(id) != body:
+                    verb = "edits its status" if id in self._shown else "comments"
+                    panel = Panel(
+                        Markdown(body.rpartition("<!--")[0]),
+                        title=f"dibs {verb} on #{thread}",
+                        title_align="left",
+                        subtitle=labels,
+                        subtitle_align="right",
+                        border_style="magenta",
+                    )
+                    self.console.print(Padding(panel, (0, 0, 0, 10)))
+                    self._shown[id] = body
+
+    async def said(self, thread: int, words: str) -> bool:
+        return any(words in body for body in (await self._comments(thread)).values())
+
+    async def wears(self, thread: int, label: str) -> bool:
+        return label in await self.observer.labels(thread)
+
+    async def merged(self, agent: Agent) -> bool:
+        return bool((await self.observer.call("GET", f"/pulls/{agent.pull}"))["merged"])
+
+    def check(self, claim: str, holds: bool) -> None:
+        self.checks[claim] = holds
+        self.console.print(f"{'[green]✓' if holds else '[red]✗'}[/] {claim}", highlight=False)
+
+    async def _comments(self, thread: int) -> dict[int, str]:
+        comments = await self.observer.every(f"/issues/{thread}/comments")
+        return {c["id"]: c["body"] for c in comments if c["user"]["type"] == "Bot"}

@@ -1,0 +1,119 @@
+"""What each webhook event hints at. Nothing here waits on GitHub."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from bot.change import Change
+from bot.config import refresh as config
+from bot.gates import kinds as gate_kinds
+from bot.gates import settle as gates
+from bot.gates import store as gate_store
+from bot.gates.model import Condition
+from bot.github.comments import User
+from bot.queue import candidates, hints
+from bot.queue import store as queue_store
+from bot.repo import Repo
+from bot.store.jobs import Kind
+from bot.threads.observe import record_comment
+from handlers import payloads
+
+_WORTH_A_LOOK = frozenset(
+    {
+        *("opened", "edited", "closed", "reopened", "deleted", "transferred"),
+        *("labeled", "unlabeled", "synchronize", "ready_for_review", "converted_to_draft"),
+    }
+)
+_PUSH_LISTS_AT_MOST = 2048
+
+
+@dataclass(frozen=True)
+class Context:
+    repo: Repo
+    change: Change
+    own_login: str
+
+    def is_own(self, user: User | None) -> bool:
+        return user is not None and user.login == self.own_login
+
+    def look_at(self, number: int, event: payloads.Payload) -> None:
+        # Dibs knows its own labels. A merge, though, closes issues in its name.
+        news = event.action == "closed" or not self.is_own(event.sender)
+        if self.repo.record.active and event.action in _WORTH_A_LOOK and news:
+            self.change.request(Kind.THREAD, number)
+
+
+async def issues(context: Context, event: payloads.IssueEvent) -> None:
+    context.look_at(event.issue.number, event)
+
+
+async def issue_comment(context: Context, event: payloads.CommentEvent) -> None:
+    """Commands are taken from the delivery, so that editing or deleting one changes nothing."""
+    if event.action == "created" and not context.is_own(event.comment.user):
+        await record_comment(context.change, event.issue.number, event.comment)
+
+
+async def pull_request(context: Context, event: payloads.PullEvent) -> None:
+    pull = event.pull_request
+    if context.is_own(pull.user) and candidates.is_candidate(pull.head.ref):
+        if event.action == "closed":
+            await queue_store.forget_slot(context.change.db, context.repo.id, pull.head.ref)
+        return
+    if pull.merged:  # A merge cannot be undone, so its gates need not wait for the look.
+        await gates.follow_pull(context.change, pull.number, "merged")
+    context.look_at(pull.number, event)
+
+
+async def pull_request_review(context: Context, event: payloads.PullEvent) -> None:
+    await hints.pull_changed(context.change, event.pull_request.number)
+
+
+async def push(context: Context, event: payloads.PushEvent) -> None:
+    branch = event.ref.removeprefix("refs/heads/")
+    if not context.is_own(event.sender):
+        await hints.base_moved(context.change, branch)
+    if branch == context.repo.record.default_branch and _may_change_config(event):
+        await config.request_refresh(context.repo, context.change)
+
+
+def _may_change_config(event: payloads.PushEvent) -> bool:
+    listed_in_full = not event.forced and 0 < len(event.commits) < _PUSH_LISTS_AT_MOST
+    touched = (path for c in event.commits for path in (*c.added, *c.modified, *c.removed))
+    return not listed_in_full or config.PATH in touched
+
+
+async def check_run(context: Context, event: payloads.CheckRunEvent) -> None:
+    run = event.check_run
+    # A workflow's jobs can be many. Until one fails, the end of its run is the news.
+    routine = run.app == payloads.App("github-actions") and run.conclusion in ("success", "skipped")
+    if event.action == "completed" and not routine:
+        await hints.checks_changed(context.change, run.head_sha)
+
+
+async def status(context: Context, event: payloads.StatusEvent) -> None:
+    if event.state != "pending":
+        await hints.checks_changed(context.change, event.sha)
+
+
+async def workflow_run(context: Context, event: payloads.WorkflowRunEvent) -> None:
+    change, run = context.change, event.workflow_run
+    condition = Condition(gate_kinds.RUN, str(run.id))
+    if await gate_store.watching(change.db, change.repository, condition):
+        change.request(Kind.GATE, condition)
+    if event.action == "completed":
+        await hints.checks_changed(change, run.head_sha)
+
+
+ROUTES: dict[str, tuple[type[payloads.Payload], Callable[[Context, Any], Awaitable[None]]]] = {
+    "check_run": (payloads.CheckRunEvent, check_run),
+    "issue_comment": (payloads.CommentEvent, issue_comment),
+    "issues": (payloads.IssueEvent, issues),
+    "pull_request": (payloads.PullEvent, pull_request),
+    "pull_request_review": (payloads.PullEvent, pull_request_review),
+    "push": (payloads.PushEvent, push),
+    "status": (payloads.StatusEvent, status),
+    "workflow_run": (payloads.WorkflowRunEvent, workflow_run),
+}
+
+# These change which repositories the app is installed on, or what they are called.
+INSTALLATION_EVENTS = frozenset({"installation", "installation_repositories", "repository"})

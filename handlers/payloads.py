@@ -1,0 +1,91 @@
+"""The little that Dibs reads of a webhook: enough to know where to look."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from bot.github.comments import Comment, User
+
+Number = Annotated[int, Meta(ge=1, le=2**31 - 1)]
+Id = Annotated[int, Meta(ge=1, le=2**63 - 1)]
+
+
+class Installation(Struct):
+    id: Id
+
+
+class Repository(Struct):
+    full_name: Annotated[str, Meta(pattern=r"^[\w.-]+/[\w.-]+$")]
+
+
+class Payload(Struct, kw_only=True):
+    action: str = ""
+    sender: User | None = None
+    installation: Installation | None = None
+    repository: Repository | None = None
+
+
+class Issue(Struct):
+    number: Number
+
+
+class Head(Struct):
+    ref: str
+
+
+class PullRequest(Issue):
+    head: Head
+    user: User | None = None
+    merged: bool | None = None
+
+
+class Commit(Struct):
+    added: list[str] = []
+    modified: list[str] = []
+    removed: list[str] = []
+
+
+class App(Struct):
+    slug: str = ""
+
+
+class CheckRun(Struct):
+    head_sha: str
+    conclusion: str | None
+    app: App | None = None
+
+
+class WorkflowRun(Struct):
+    id: Id
+    head_sha: str
+
+
+class IssueEvent(Payload):
+    issue: Issue
+
+
+class CommentEvent(IssueEvent):
+    comment: Comment
+
+
+class PullEvent(Payload):
+    pull_request: PullRequest
+
+
+class PushEvent(Payload):
+    ref: str
+    forced: bool
+    commits: list[Commit]
+
+
+class CheckRunEvent(Payload):
+    check_run: CheckRun
+
+
+class StatusEvent(Payload):
+    sha: str
+    state: str
+
+
+class WorkflowRunEvent(Payload):
+    workflow_run: WorkflowRun

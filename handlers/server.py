@@ -1,0 +1,98 @@
+"""The running app: its database, its workers and its web server."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import asyncpg
+import httpx
+from aiohttp import web
+
+from bot import installations
+from bot.app import App
+from bot.clock import Clock
+from bot.github.app import GitHubApp
+from bot.github.git import GitCache
+from bot.settings import Settings, SettingsError
+from bot.store import database, jobs
+from bot.store.database import OUTAGE, Database
+from bot.store.deliveries import Inbox
+from bot.worker import Worker
+from handlers import webhook, work
+
+log = logging.getLogger(__name__)
+
+HEALTH_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    db: Database
+    worker: Worker | None
+
+
+@asynccontextmanager
+async def serving(settings: Settings, clock: Clock) -> AsyncIterator[Server]:
+    """On leaving: stop taking requests, let the running jobs end, then close the database."""
+    async with AsyncExitStack() as stack:
+        try:
+            db = await stack.enter_async_context(database.connect(settings.database_url))
+        except (*OUTAGE, asyncpg.PostgresError, ValueError) as error:
+            raise SettingsError(f"Cannot open the database at DATABASE_URL: {error!r}") from None
+        worker = None
+        if settings.app_id:
+            worker = await stack.enter_async_context(_working(settings, db, clock))
+        else:
+            log.warning("APP_ID and PRIVATE_KEY are not set: deliveries are stored, and wait.")
+        if not settings.webhook_secret:
+            log.warning("WEBHOOK_SECRET is not set: every delivery is refused.")
+
+        application = web.Application(client_max_size=webhook.MAX_BODY)
+        receiver = webhook.Webhook(Inbox(db, clock), settings.webhook_secret)
+        application.router.add_post("/webhook", receiver.receive)
+        application.router.add_get("/healthz", partial(_health, db))
+        runner = web.AppRunner(application, access_log=None, auto_decompress=False)
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        try:
+            await web.TCPSite(runner, settings.host, settings.port).start()
+        except OSError as error:
+            raise SettingsError(f"Cannot listen on HOST and PORT: {error.strerror}.") from None
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        yield Server(f"http://{host}:{runner.addresses[0][1]}", db, worker)
+
+
+@asynccontextmanager
+async def _working(settings: Settings, db: Database, clock: Clock) -> AsyncIterator[Worker]:
+    async with httpx.AsyncClient() as http:
+        github = GitHubApp(
+            http,
+            clock,
+            api_url=settings.api_url,
+            app_id=settings.app_id,
+            private_key=settings.private_key,
+            paced=settings.paced,
+        )
+        app = App(db, github, GitCache(settings.git_cache), clock)
+        async with db.transaction() as transaction:
+            await installations.reconcile_all(transaction, clock.now())
+        worker = Worker(db, clock, partial(work.perform, app))
+        running = asyncio.create_task(worker.run())
+        try:
+            yield worker
+        finally:
+            worker.stop()
+            await running
+
+
+async def _health(db: Database, request: web.Request) -> web.Response:
+    try:
+        async with asyncio.timeout(HEALTH_SECONDS):
+            dead = await jobs.dead_letters(db)
+    except OUTAGE:
+        return web.json_response({"status": "the database is unavailable"}, status=503)
+    return web.json_response({"status": "ok", "dead_letters": len(dead)})

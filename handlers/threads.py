@@ -1,0 +1,104 @@
+"""Comments and labels: the way in for everyone who has only GitHub."""
+
+from bot import labels
+from bot.change import Change
+from bot.commands import syntax, table
+from bot.commands.call import Call, Reply
+from bot.commands.run import run
+from bot.config import refresh as config
+from bot.github.errors import Rejected
+from bot.markdown import code
+from bot.people import Agent, Role
+from bot.publish import displays
+from bot.refusal import Refused
+from bot.repo import Repo
+from bot.threads import store
+from bot.threads.model import Act, Thread
+from bot.threads.observe import look, observe
+
+
+class _AlreadyObeyed(Exception):
+    """Rolls back a command that another worker finished while this one was frozen."""
+
+
+async def attend(repo: Repo, number: int) -> None:
+    """Look at a thread, then answer what has been asked on it, in order."""
+    # Acts that arrive after the look wait for the next, which will see what their authors saw.
+    delivered = await store.waiting_acts(repo.db, repo.id, number)
+    if not repo.record.active and await _has_a_first_command(repo, delivered):
+        repo = await _start_work(repo)
+    seen = await look(repo, number) if repo.record.active else None
+    if seen is None:
+        for act in delivered:
+            await store.close_act(repo.db, repo.id, act)
+        return
+    await observe(repo, seen)
+    known = {act.id for act in (*delivered, *seen.acts)}
+    for act in await store.waiting_acts(repo.db, repo.id, number):
+        if act.id in known:
+            await _answer(repo, seen.thread, act)
+
+
+async def _has_a_first_command(repo: Repo, acts: list[Act]) -> bool:
+    logins = {act.login for act in acts}
+    return any([await repo.role(login) >= Role.WRITE for login in logins])
+
+
+async def _start_work(repo: Repo) -> Repo:
+    async with (await config.refresh(repo)).change() as change:
+        await change.activate()
+    return await repo.reload()
+
+
+async def _answer(repo: Repo, thread: Thread, act: Act) -> None:
+    try:
+        command = _command(act)
+        agent = _agent(thread, act, command.agent)
+        async with Call(repo, act.login, agent, thread, by_label=act.kind != "command") as call:
+            reply = await run(call, command)
+            await _finish(await call.begin(), act, _worth_saying(reply, act))
+    except (Refused, Rejected) as refusal:
+        if isinstance(refusal, Rejected):
+            refusal = Refused(f"GitHub answered {code(refusal)}.", "Check the app's permissions.")
+        async with repo.change() as change:
+            change.log("command.refused", thread=act.thread, by=act.login, reason=refusal.reason)
+            await _finish(change, act, f"**Refused** {_quoted(act)}. {refusal}")
+
+
+async def _finish(change: Change, act: Act, answer: str | None) -> None:
+    if not await store.close_act(change.db, change.repository, act):
+        raise _AlreadyObeyed(act.id)
+    if act.kind == "labeled":
+        await displays.adopt_labels(change.db, change.repository, act.thread, [act.text])
+    change.show([act.thread])
+    if answer:
+        change.say(act.thread, answer)
+
+
+def _worth_saying(reply: Reply, act: Act) -> str | None:
+    """A label that stays is its own answer, and so is a status comment that changes."""
+    return reply.text if act.kind == "command" and act.thread not in reply.shown_on else None
+
+
+def _command(act: Act) -> table.Command:
+    if act.kind == "command":
+        return syntax.parse(act.text)
+    label, added = act.text.lower(), act.kind == "labeled"
+    if label == labels.QUEUED:
+        return table.Queue() if added else table.Unqueue()
+    name = None if label == labels.CLAIMED else label.removeprefix(labels.RESOURCE_PREFIX)
+    return table.Claim(component=name) if added else table.Release(component=name, force=True)
+
+
+def _agent(thread: Thread, act: Act, name: str) -> Agent:
+    """A label on a pull request, and its author's comment, claim for that pull request."""
+    for_pull = act.kind == "labeled" or act.login == thread.author
+    if thread.pull and for_pull and name in ("", thread.agent.name):
+        return thread.agent
+    return Agent(act.login, name)
+
+
+def _quoted(act: Act) -> str:
+    if act.kind == "command":
+        return code(f"/dibs {act.text}", limit=80)
+    return f"{'the' if act.kind == 'labeled' else 'removing the'} {code(act.text)} label"

@@ -1,0 +1,78 @@
+"""`POST /webhook`: verify, store, and only then answer."""
+
+import asyncio
+import hmac
+import logging
+from typing import Annotated
+from urllib.parse import parse_qs
+
+import msgspec
+from aiohttp import web
+
+from bot.store.database import OUTAGE
+from bot.store.deliveries import Inbox
+from bot.store.jobs import WHOLE_APP
+
+log = logging.getLogger(__name__)
+
+MAX_BODY = 25 * 1024 * 1024  # GitHub sends nothing larger.
+MAX_HEADER = 200
+STORE_SECONDS = 8  # GitHub waits for 10.
+
+
+class _Repository(msgspec.Struct):
+    id: Annotated[int, msgspec.Meta(ge=1, le=2**63 - 1)]
+
+
+class _Envelope(msgspec.Struct):
+    repository: _Repository | None = None
+
+
+_envelope = msgspec.json.Decoder(_Envelope)
+
+
+class Webhook:
+    def __init__(self, inbox: Inbox, secret: str) -> None:
+        self._inbox = inbox
+        self._secret = secret.encode()
+
+    async def receive(self, request: web.Request) -> web.Response:
+        if (request.content_length or 0) > MAX_BODY:
+            raise web.HTTPRequestEntityTooLarge(MAX_BODY, request.content_length or 0)
+        body = await self._verified_body(request)
+        guid, event = _header(request, "X-GitHub-Delivery"), _header(request, "X-GitHub-Event")
+        try:
+            if request.content_type == "application/x-www-form-urlencoded":
+                body = parse_qs(body.decode()).get("payload", [""])[0].encode()
+            repository = _envelope.decode(body).repository
+        except (ValueError, RecursionError) as error:
+            raise web.HTTPBadRequest(text=f"The body is not a webhook payload: {error}") from None
+        try:
+            async with asyncio.timeout(STORE_SECONDS):
+                await self._inbox.store(
+                    guid, repository.id if repository else WHOLE_APP, event, body
+                )
+        except OUTAGE as error:
+            log.warning("Delivery %s could not be stored: %r", guid, error)
+            raise web.HTTPServiceUnavailable(text="The database is unavailable.") from None
+        return web.Response(status=202)
+
+    async def _verified_body(self, request: web.Request) -> bytes:
+        if not self._secret:
+            raise web.HTTPUnauthorized(
+                text="This server has no WEBHOOK_SECRET, so accepts nothing."
+            )
+        signature = request.headers.get("X-Hub-Signature-256", "")
+        if signature and signature.isascii():
+            body = await request.read()
+            expected = f"sha256={hmac.digest(self._secret, body, 'sha256').hex()}"
+            if hmac.compare_digest(signature, expected):
+                return body
+        raise web.HTTPUnauthorized(text="X-Hub-Signature-256 is missing or does not match.")
+
+
+def _header(request: web.Request, name: str) -> str:
+    value = request.headers.get(name, "")
+    if not (0 < len(value) <= MAX_HEADER and value.isprintable()):
+        raise web.HTTPBadRequest(text=f"{name} is missing or malformed.")
+    return value

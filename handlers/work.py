@@ -1,0 +1,52 @@
+"""What each kind of job does."""
+
+from datetime import datetime, timedelta
+
+from bot import installations
+from bot.app import App
+from bot.config import refresh as config
+from bot.gates import settle as gates
+from bot.gates.model import Condition
+from bot.publish.publisher import publish
+from bot.queue.turn import take_turn
+from bot.reconcile import reconcile
+from bot.repo import Repo
+from bot.store import deliveries, jobs
+from bot.store.jobs import Job, Kind
+from handlers import inbox, threads
+
+TIDY_EVERY = timedelta(hours=1)
+
+
+async def perform(app: App, job: Job) -> datetime | None:
+    match job.kind:
+        case Kind.INBOX:
+            return await inbox.drain(app, job.scope)
+        case Kind.SURVEY:
+            return await installations.survey(app)
+        case Kind.INSTALLATION:
+            await installations.refresh(app, int(job.key))
+            return None
+        case Kind.TIDY:
+            await deliveries.prune(app.db, app.clock.now())
+            await jobs.prune(app.db)
+            return app.clock.now() + TIDY_EVERY
+    repo = await Repo.load(app, job.scope)
+    return await _perform_in(repo, job) if repo else None
+
+
+async def _perform_in(repo: Repo, job: Job) -> datetime | None:
+    match job.kind:
+        case Kind.QUEUE:
+            return await take_turn(repo, job.key)
+        case Kind.PUBLISH:
+            return await publish(repo)
+        case Kind.RECONCILE:
+            return await reconcile(repo)
+        case Kind.THREAD:
+            await threads.attend(repo, int(job.key))
+        case Kind.GATE:
+            await gates.check(repo, Condition.parse(job.key))
+        case Kind.CONFIG:
+            await config.refresh(repo)
+    return None
