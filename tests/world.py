@@ -159,8 +159,9 @@ class World:
     async def merged(self, *numbers):
         return [number for number in numbers if (await self.pull(number))["merged"]]
 
-    async def files(self, branch="main"):
-        tree = await self.admin.get(f"/git/trees/{await self.admin.tip(branch)}?recursive=1")
+    async def files(self, branch="main", seen_by=None):
+        person = seen_by or self.admin
+        tree = await person.get(f"/git/trees/{await person.tip(branch)}?recursive=1")
         return {entry["path"] for entry in tree["tree"] if entry["type"] == "blob"}
 
     async def check(self, sha, name="dibs"):

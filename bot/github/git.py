@@ -112,6 +112,10 @@ class Mirror:
     async def tree(self, sha: str) -> str:
         return (await self.commit(sha)).tree
 
+    async def has_path(self, sha: str, path: str) -> bool:
+        await self.fetch(sha)
+        return bool(await self.store.output("ls-tree", sha, "--", path))
+
     async def contains(self, descendant: str, ancestor: str) -> bool:
         _require_shas(ancestor)
         await self.fetch(descendant)

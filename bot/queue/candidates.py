@@ -14,6 +14,7 @@ from bot.queue.model import Build, Member
 from bot.queue.store import Slot
 from bot.queue.working import Queue
 
+WORKFLOWS = ".github/workflows"
 IDLE_SLOT_LIFE = timedelta(days=1)
 
 _CANDIDATE = re.compile(r"dibs/.+/(slot|build)-[0-9]+")
@@ -62,7 +63,16 @@ async def prepare(queue: Queue, members: Sequence[Member]) -> Build | Misfit:
         empty = await apply(git, tip, tip, "squash", message=f"Test build {id}", at=queue.now)
         assert isinstance(empty, Commit)
         top = empty
-    return Build(id, tuple(members), queue.tip, top.sha, top.tree, _branch(queue, id), queue.now)
+    build = Build(id, tuple(members), queue.tip, top.sha, top.tree, _branch(queue, id), queue.now)
+    build.no_ci = not await _expects_ci(queue, build)
+    return build
+
+
+async def _expects_ci(queue: Queue, build: Build) -> bool:
+    if queue.policy.candidate_checks or any(e.progress.has_ci for e in queue.members(build)):
+        return True
+    # The base counts too, or a pull request could excuse itself by deleting the workflows.
+    return any([await queue.repo.git.has_path(sha, WORKFLOWS) for sha in (build.base, build.sha)])
 
 
 async def launch(queue: Queue, build: Build) -> None:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from bot.config.schema import QueueConfig
 from bot.github.checks import Check
 
 
@@ -57,6 +58,7 @@ class Build(Struct):
     branch: str
     started_at: datetime
     state: Literal["starting", "running", "passed", "failed"] = "starting"
+    no_ci: bool = False  # It has no workflows, and none of its members had a check.
     look_at: datetime | None = None  # When to read its checks if no event has come.
     ended_at: datetime | None = None
     failure: Check | None = None
@@ -80,4 +82,5 @@ class Merging(Struct, frozen=True):
 
 class State(Struct):
     tip: str | None = None
+    config: QueueConfig | None = None
     merging: Merging | None = None

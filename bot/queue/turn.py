@@ -21,6 +21,7 @@ async def take_turn(repo: Repo, branch: str) -> datetime | None:
         await candidates.cancel(queue, build)
     branches = await base.follow(queue)
     await eligibility.review(queue, [entry for entry in queue.entries.values() if entry.hints])
+    _follow_config(queue)
     await results.collect(queue)
     while await _step(queue):
         pass
@@ -31,6 +32,16 @@ async def take_turn(repo: Repo, branch: str) -> datetime | None:
         *(entry.progress.rest.until for entry in queue.entries.values() if entry.progress.rest),
     ]
     return min((time for time in times if time), default=None)
+
+
+def _follow_config(queue: Queue) -> None:
+    """New settings may be just what a stalled entry was waiting for."""
+    if queue.state.config != queue.policy.config:
+        queue.state.config = queue.policy.config
+        for entry in queue.entries.values():
+            entry.progress.rest = None
+        for build in queue.running:
+            build.outdated |= build.no_ci
 
 
 async def _step(queue: Queue) -> bool:
@@ -107,6 +118,10 @@ async def _start(queue: Queue, entries: list[Entry]) -> bool:
     if isinstance(build, candidates.Misfit):
         notice = wording.conflicts_with_base(queue.branch, build.paths)
         await queue.eject(queue.entries[build.member.entry], notice)
+        return False
+    if build.no_ci and queue.policy.config.allow_no_ci:
+        queue.builds.append(build)
+        await results.end(queue, build, None)
         return False
     build.look_at = results.first_look(queue, build)
     try:

@@ -20,6 +20,11 @@ def status(entry: Entry, builds: list[Build], gate: str | None, halted: str | No
         return f"{queued}, and waiting for {waiting_for}."
     if progress.rest:
         return f"{queued}, but stalled. {progress.rest.reason}"
+    if any(build.no_ci for build in builds):
+        return (
+            f"{queued}. This repository seems to have no CI, and nothing lands untested unless "
+            "`queue.allow_no_ci` is set in `.github/dibs.yml`."
+        )
     return f"{queued}, and {'being tested' if builds else 'waiting for its turn'}."
 
 
