@@ -1,11 +1,13 @@
 """The server's settings, from the environment, under Probot's names."""
 
 import base64
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import platformdirs
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 
@@ -39,18 +41,25 @@ def from_environment(environment: Mapping[str, str]) -> Settings:
     port = read("PORT", Settings.port)
     if not port.isdecimal() or int(port) > 65535:
         raise SettingsError(f"PORT must be a number from 0 to 65535, not {port!r}.")
-    if "/" in (enterprise := read("GHE_HOST")):
-        raise SettingsError("GHE_HOST is a host name alone, such as github.example.com.")
-    protocol = read("GHE_PROTOCOL", "https")
     return Settings(
         app_id=app_id,
         private_key=private_key,
         webhook_secret=read("WEBHOOK_SECRET"),
-        api_url=f"{protocol}://{enterprise}/api/v3" if enterprise else Settings.api_url,
+        api_url=_api_url(read("GHE_PROTOCOL", "https").lower(), read("GHE_HOST")),
         database_url=read("DATABASE_URL"),
         host=read("HOST", Settings.host),
         port=int(port),
     )
+
+
+def _api_url(protocol: str, host: str) -> str:
+    if not host:
+        return Settings.api_url
+    if not re.fullmatch(r"[\w.-]+(:[0-9]{1,5})?", host):
+        raise SettingsError("GHE_HOST is a host name alone, such as github.example.com.")
+    if protocol not in ("https", "http"):
+        raise SettingsError(f"GHE_PROTOCOL must be https or http, not {protocol!r}.")
+    return f"{protocol}://{host}/api/v3"
 
 
 def _private_key(value: str, path: str) -> str:
@@ -58,12 +67,13 @@ def _private_key(value: str, path: str) -> str:
     if not value and not path:
         return ""
     try:
-        text = value or Path(path).read_text()
+        text = value or Path(path).expanduser().read_text("utf-8-sig")
         pem = text.replace("\\n", "\n") if "-----BEGIN" in text else base64.b64decode(text).decode()
-        load_pem_private_key(pem.encode(), password=None)
+        if isinstance(load_pem_private_key(pem.encode(), password=None), RSAPrivateKey):
+            return pem
     except OSError as error:
         raise SettingsError(f"PRIVATE_KEY_PATH: cannot read {path}: {error.strerror}.") from None
     except (ValueError, TypeError):
-        name = "PRIVATE_KEY" if value else "PRIVATE_KEY_PATH"
-        raise SettingsError(f"{name} does not hold the app's private key (a .pem file).") from None
-    return pem
+        pass
+    name = "PRIVATE_KEY" if value else "PRIVATE_KEY_PATH"
+    raise SettingsError(f"{name} does not hold the app's private key (a .pem file).")

@@ -5,7 +5,7 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import asyncpg
 import httpx
@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 HEALTH_SECONDS = 3
 
+_tls = cache(httpx.create_ssl_context)  # Loading the certificates is the slowest part of a start.
+
 
 @dataclass(frozen=True)
 class Server:
@@ -41,7 +43,9 @@ async def serving(settings: Settings, clock: Clock) -> AsyncIterator[Server]:
     async with AsyncExitStack() as stack:
         try:
             db = await stack.enter_async_context(database.connect(settings.database_url))
-        except (*OUTAGE, asyncpg.PostgresError, ValueError) as error:
+        except ValueError:  # Its message can quote the password.
+            raise SettingsError("DATABASE_URL must be like postgresql://user@host/name.") from None
+        except (*OUTAGE, asyncpg.PostgresError) as error:
             raise SettingsError(f"Cannot open the database at DATABASE_URL: {error!r}") from None
         worker = None
         if settings.app_id:
@@ -68,7 +72,8 @@ async def serving(settings: Settings, clock: Clock) -> AsyncIterator[Server]:
 
 @asynccontextmanager
 async def _working(settings: Settings, db: Database, clock: Clock) -> AsyncIterator[Worker]:
-    async with httpx.AsyncClient() as http:
+    # The environment's proxy could not reach a sandbox on this machine.
+    async with httpx.AsyncClient(verify=_tls(), mounts={"all://127.0.0.1": None}) as http:
         github = GitHubApp(
             http,
             clock,
@@ -93,6 +98,6 @@ async def _health(db: Database, request: web.Request) -> web.Response:
     try:
         async with asyncio.timeout(HEALTH_SECONDS):
             dead = await jobs.dead_letters(db)
-    except OUTAGE:
+    except (*OUTAGE, asyncpg.PostgresError):
         return web.json_response({"status": "the database is unavailable"}, status=503)
     return web.json_response({"status": "ok", "dead_letters": len(dead)})

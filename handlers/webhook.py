@@ -6,6 +6,7 @@ import logging
 from typing import Annotated
 from urllib.parse import parse_qs
 
+import asyncpg
 import msgspec
 from aiohttp import web
 
@@ -52,7 +53,7 @@ class Webhook:
                 await self._inbox.store(
                     guid, repository.id if repository else WHOLE_APP, event, body
                 )
-        except OUTAGE as error:
+        except (*OUTAGE, asyncpg.PostgresError) as error:
             log.warning("Delivery %s could not be stored: %r", guid, error)
             raise web.HTTPServiceUnavailable(text="The database is unavailable.") from None
         return web.Response(status=202)
