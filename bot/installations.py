@@ -24,8 +24,17 @@ async def survey(app: App) -> datetime:
 
 async def refresh(app: App, installation_id: int) -> None:
     repositories, selected = await _read(app, installation_id)
-    now = app.clock.now()
+    ids, now = [repository.id for repository in repositories], app.clock.now()
     async with app.db.transaction() as db:
+        # A repository that comes back starts afresh: what was asked meanwhile asked nobody.
+        await db.run(
+            """UPDATE repositories
+               SET active = false, adopted = false, since = $3, reconciled_to = $3
+               WHERE id = ANY ($2) AND (NOT reachable OR installation_id <> $1)""",
+            installation_id,
+            ids,
+            now,
+        )
         changed = await db.column(
             int,
             """INSERT INTO repositories AS old
@@ -50,7 +59,7 @@ async def refresh(app: App, installation_id: int) -> None:
             """UPDATE repositories SET reachable = false
                WHERE installation_id = $1 AND reachable AND id <> ALL ($2)""",
             installation_id,
-            [repository.id for repository in repositories],
+            ids,
         )
         await jobs.request(db, [Job(id, Kind.RECONCILE) for id in changed], now)
 

@@ -38,12 +38,24 @@ async def _catch_up(repo: Repo) -> None:
             known = seen.get(thread.number)
             if not known or known.seen_at <= thread.updated_at + SLACK:
                 change.request(Kind.THREAD, thread.number)
+        if not repo.record.adopted:
+            for number in await _open_when_last_seen(change):
+                change.request(Kind.THREAD, number)
         for condition in await gate_store.unannounced(change.db, repo.id):
             change.request(Kind.GATE, condition)
         await hints.deliveries_may_be_lost(change)
         change.request(Kind.PUBLISH)
         await change.db.run("UPDATE repositories SET adopted = true WHERE id = $1", repo.id)
         await _advance(change, [cursor, *(thread.updated_at for thread in listed)])
+
+
+async def _open_when_last_seen(change: Change) -> list[int]:
+    """What an earlier installation knew of may have closed since."""
+    return await change.db.column(
+        int,
+        "SELECT number FROM threads WHERE repository = $1 AND state = 'open'",
+        change.repository,
+    )
 
 
 async def _listen_for_a_first_command(repo: Repo) -> None:

@@ -15,7 +15,6 @@ from bot.config.schema import Config
 from bot.github import people, rules
 from bot.github.git import Mirror
 from bot.github.remote import Remote
-from bot.markdown import code
 from bot.people import CODING_AGENTS, Role, is_bot
 
 T = TypeVar("T")
@@ -28,7 +27,7 @@ RULES_KEPT_FOR = timedelta(minutes=10)
 class ConfigFile(Struct, frozen=True):
     path: str
     settings: dict[str, Any] | None  # The last that were good.
-    error: str | None
+    error: str | None  # Markdown, with the file's own words in code spans.
 
     @property
     def problem(self) -> str:
@@ -37,7 +36,7 @@ class ConfigFile(Struct, frozen=True):
             if self.settings is None
             else "The last good version stays in force until it is fixed."
         )
-        return f"There is an error in {self.path}: {code(self.error, limit=400)}. {meanwhile}"
+        return f"There is an error in {self.path} ({self.error}). {meanwhile}"
 
 
 class Record(Struct, frozen=True):

@@ -37,6 +37,7 @@ class Worker:
         self._clock = clock
         self._perform = perform
         self._stopping = asyncio.Event()
+        self._in_outage = False
         self._running: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
@@ -44,7 +45,9 @@ class Worker:
             try:
                 await self._session()
             except Exception:
-                log.exception("The worker lost its database, and will connect again")
+                if not self._in_outage:
+                    log.exception("The worker lost its database, and will connect again")
+                self._in_outage = True
                 await self._pause()
 
     def stop(self) -> None:
@@ -91,16 +94,22 @@ class Worker:
                         max_concurrent_tasks=CONCURRENCY, log_aggregation_interval=timedelta(0)
                     )
                 )
-                while not self._stopping.is_set():
-                    if connection.is_closed():
-                        raise ConnectionError("the worker's connection closed")
-                    await self.tick()
-                    await self._pause()
-                manager.shutdown.set()
-                await asyncio.wait([dispatching], timeout=DRAIN_SECONDS)
-                self._abandon()
+                try:
+                    await self._keep_time(connection)
+                    manager.shutdown.set()
+                    await asyncio.wait([dispatching], timeout=DRAIN_SECONDS)
+                finally:
+                    self._abandon()  # PgQueuer would wait for them, and take no others meanwhile.
         finally:
             connection.terminate()
+
+    async def _keep_time(self, connection: "asyncpg.Connection[asyncpg.Record]") -> None:
+        while not self._stopping.is_set():
+            if connection.is_closed():
+                raise ConnectionError("the worker's connection closed")
+            await self.tick()
+            self._in_outage = False
+            await self._pause()
 
     def _abandon(self) -> None:
         for task in self._running:

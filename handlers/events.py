@@ -11,6 +11,7 @@ from bot.gates import settle as gates
 from bot.gates import store as gate_store
 from bot.gates.model import Condition
 from bot.github.comments import User
+from bot.publish import displays
 from bot.queue import candidates, hints
 from bot.queue import store as queue_store
 from bot.repo import Repo
@@ -49,8 +50,12 @@ async def issues(context: Context, event: payloads.IssueEvent) -> None:
 
 async def issue_comment(context: Context, event: payloads.CommentEvent) -> None:
     """Commands are taken from the delivery, so that editing or deleting one changes nothing."""
-    if event.action == "created" and not context.is_own(event.comment.user):
-        await record_comment(context.change, event.issue.number, event.comment)
+    change, number, comment = context.change, event.issue.number, event.comment
+    if not context.is_own(comment.user):
+        if event.action == "created":
+            await record_comment(change, number, comment)
+    elif not context.is_own(event.sender):
+        change.show(await displays.doubt_comment(change.db, change.repository, number, comment.id))
 
 
 async def pull_request(context: Context, event: payloads.PullEvent) -> None:

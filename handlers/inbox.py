@@ -3,12 +3,14 @@
 import logging
 from datetime import datetime
 
+import asyncpg
 import msgspec
 
 from bot import installations
 from bot.app import App
 from bot.repo import Repo
 from bot.store import deliveries, jobs
+from bot.store.database import OUTAGE
 from bot.store.deliveries import Delivery
 from bot.store.jobs import WHOLE_APP, Job, Kind
 from handlers import events
@@ -18,17 +20,17 @@ log = logging.getLogger(__name__)
 
 BATCH = 100
 
+Readable = list[tuple[Delivery, Payload]]
+
 
 async def drain(app: App, scope: int) -> datetime | None:
     batch = await deliveries.waiting(app.db, scope, BATCH)
-    errors: dict[str, str | None] = {delivery.guid: None for delivery in batch}
-    readable = []
+    readable: Readable = []
     for delivery in batch:
         try:
-            readable += _read(delivery)
-        except ValueError as error:
-            log.error("Delivery %s could not be read: %s", delivery.guid, error)
-            errors[delivery.guid] = str(error)
+            readable.append((delivery, _read(delivery)))
+        except Exception as error:
+            await _set_aside(app, delivery, error)
 
     repo = await Repo.load(app, scope)
     if moved := _installations_to_refresh(repo, readable):
@@ -36,25 +38,21 @@ async def drain(app: App, scope: int) -> datetime | None:
         async with app.db.transaction() as db:
             await jobs.request(db, moved, app.clock.now())
     if repo:
-        await _route(repo, readable, errors)
+        await _route(repo, (await app.identity()).login, readable)
     else:
-        await deliveries.mark_handled(app.db, errors)
+        await deliveries.mark_handled(app.db, [delivery for delivery, _ in readable])
     return app.clock.now() if len(batch) == BATCH else None
 
 
-def _read(delivery: Delivery) -> list[tuple[Delivery, Payload]]:
+def _read(delivery: Delivery) -> Payload:
     if delivery.event in events.ROUTES:
-        shape = events.ROUTES[delivery.event][0]
-    elif delivery.event in events.INSTALLATION_EVENTS:
-        shape = Payload
-    else:
-        return []
-    return [(delivery, msgspec.json.decode(delivery.payload, type=shape))]
+        return msgspec.json.decode(delivery.payload, type=events.ROUTES[delivery.event][0])
+    if delivery.event in events.INSTALLATION_EVENTS:
+        return msgspec.json.decode(delivery.payload, type=Payload)
+    return Payload()
 
 
-def _installations_to_refresh(
-    repo: Repo | None, readable: list[tuple[Delivery, Payload]]
-) -> list[Job]:
+def _installations_to_refresh(repo: Repo | None, readable: Readable) -> list[Job]:
     return [
         Job(WHOLE_APP, Kind.INSTALLATION, str(payload.installation.id))
         for delivery, payload in readable
@@ -62,7 +60,7 @@ def _installations_to_refresh(
     ]
 
 
-async def _introduce(app: App, scope: int, readable: list[tuple[Delivery, Payload]]) -> Repo | None:
+async def _introduce(app: App, scope: int, readable: Readable) -> Repo | None:
     """A repository's first events can outrun the news of its installation."""
     for _, payload in readable:
         if payload.installation and (named := payload.repository):
@@ -71,13 +69,25 @@ async def _introduce(app: App, scope: int, readable: list[tuple[Delivery, Payloa
     return None
 
 
-async def _route(
-    repo: Repo, readable: list[tuple[Delivery, Payload]], errors: dict[str, str | None]
-) -> None:
-    own_login = (await repo.app.identity()).login
-    async with repo.change() as change:
-        context = events.Context(repo, change, own_login)
-        for delivery, payload in readable:
-            if delivery.event in events.ROUTES:
-                await events.ROUTES[delivery.event][1](context, payload)
-        await deliveries.mark_handled(change.db, errors)
+async def _route(repo: Repo, own_login: str, readable: Readable) -> None:
+    """In one transaction. If that fails, one by one, so that only the one at fault is lost."""
+    try:
+        async with repo.change() as change:
+            context = events.Context(repo, change, own_login)
+            for delivery, payload in readable:
+                if delivery.event in events.ROUTES:
+                    await events.ROUTES[delivery.event][1](context, payload)
+            await deliveries.mark_handled(change.db, [delivery for delivery, _ in readable])
+    except (*OUTAGE, asyncpg.TransactionRollbackError):
+        raise
+    except Exception as error:
+        if len(readable) == 1:
+            await _set_aside(repo.app, readable[0][0], error)
+        else:
+            for one in readable:
+                await _route(repo, own_login, [one])
+
+
+async def _set_aside(app: App, delivery: Delivery, error: Exception) -> None:
+    log.error("Delivery %s is a dead letter", delivery.guid, exc_info=error)
+    await deliveries.mark_handled(app.db, [delivery], error=repr(error))

@@ -30,6 +30,8 @@ async def perform(app: App, job: Job) -> datetime | None:
         case Kind.TIDY:
             await deliveries.prune(app.db, app.clock.now())
             await jobs.prune(app.db)
+            async with app.db.transaction() as db:
+                await jobs.revive(db, app.clock.now())
             return app.clock.now() + TIDY_EVERY
     repo = await Repo.load(app, job.scope)
     return await _perform_in(repo, job) if repo else None
@@ -37,6 +39,8 @@ async def perform(app: App, job: Job) -> datetime | None:
 
 async def _perform_in(repo: Repo, job: Job) -> datetime | None:
     match job.kind:
+        case Kind.QUEUE | Kind.PUBLISH | Kind.GATE if not repo.record.active:
+            pass  # Left from an earlier installation. Starting work again asks for them anew.
         case Kind.QUEUE:
             return await take_turn(repo, job.key)
         case Kind.PUBLISH:
@@ -49,4 +53,6 @@ async def _perform_in(repo: Repo, job: Job) -> datetime | None:
             await gates.check(repo, Condition.parse(job.key))
         case Kind.CONFIG:
             await config.refresh(repo)
+        case Kind.CONFIG_REPORT:
+            await config.report(repo, job.key)
     return None

@@ -1,5 +1,7 @@
 """Reading the config from GitHub, and keeping the last good one in force."""
 
+from collections.abc import Sequence
+
 from bot.change import Change
 from bot.config.parse import ConfigError, parse
 from bot.github import files, own_checks
@@ -16,31 +18,48 @@ async def refresh(repo: Repo) -> Repo:
     """Also starts work on a repository that was chosen by name or has a config of its own."""
     sources = await files.read(repo.github, PATH)
     own, shared = sources.repository, sources.shared
+    inherited = shared.object if shared and shared != own else None
     before = {file.path: file for file in repo.record.config_files}
-    layers = {f"the owner's {code(PATH)}": shared and shared.object, code(PATH): own.object}
+    layers = {f"the owner's {code(PATH)}": inherited, code(PATH): own.object}
     after = tuple(_read(path, blob, before.get(path)) for path, blob in layers.items() if blob)
     starting = not repo.record.active and bool(repo.record.selected or own.object)
     if after == repo.record.config_files and not starting:
         return repo
 
-    problems = [file.problem for file in after if file.error]
-    if problems and own.default_branch_ref and (starting or repo.record.active):
-        sha, title = own.default_branch_ref.target.oid, "The config has an error"
-        report = own_checks.Report(own_checks.CONFIG, sha, "failure", title, "\n\n".join(problems))
-        await own_checks.send(repo.github, report)
-
+    errors = [file.error for file in after if file.error]
     async with repo.change() as change:
-        await change.db.run(
-            "UPDATE repositories SET config_files = $2 WHERE id = $1", repo.id, after
-        )
-        if after != repo.record.config_files:
-            change.log("config.changed", errors=[file.error for file in after if file.error])
+        if not await _replace(change, repo.record.config_files, after):
+            change.request(Kind.CONFIG)  # Another job stored a reading, and either may be older.
+        elif after != repo.record.config_files:
+            change.log("config.changed", errors=errors)
         if starting:
             await change.activate()
         await hints.config_changed(change)
-        if not problems:  # An error is not worth an edit to every status comment.
+        if not errors:  # An error is not worth an edit to every status comment.
             change.show(await displays.open_threads(change.db, repo.id))
+        elif own.default_branch_ref and (starting or repo.record.active):
+            change.request(Kind.CONFIG_REPORT, own.default_branch_ref.target.oid)
     return await repo.reload()
+
+
+async def report(repo: Repo, sha: str) -> None:
+    """A job of its own, so that a config takes effect even while GitHub takes no writes."""
+    if summary := "\n\n".join(repo.config_problems):
+        title = "The config has an error"
+        check = own_checks.Report(own_checks.CONFIG, sha, "failure", title, summary)
+        await own_checks.send(repo.github, check)
+
+
+async def _replace(change: Change, old: Sequence[ConfigFile], new: Sequence[ConfigFile]) -> bool:
+    return bool(
+        await change.db.value(
+            """UPDATE repositories SET config_files = $3 WHERE id = $1 AND config_files = $2
+               RETURNING true""",
+            change.repository,
+            old,
+            new,
+        )
+    )
 
 
 def _read(path: str, blob: files.Blob, last: ConfigFile | None) -> ConfigFile:

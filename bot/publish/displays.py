@@ -8,6 +8,8 @@ from msgspec import Struct
 from bot.github.own_checks import Report
 from bot.store.database import Queries
 
+UNKNOWN = ""  # As the text of a status comment, it differs from any that is wanted.
+
 
 class CheckRun(Struct, frozen=True):
     id: int
@@ -30,16 +32,18 @@ class Notice(Struct, frozen=True):
     marker: str | None
 
 
-async def next_stale(db: Queries, repository: int) -> Display | None:
+async def next_stale(db: Queries, repository: int, besides: list[int]) -> Display | None:
     """News comes before upkeep. A thread waits while requests on it are still being answered."""
     return await db.first(
         Display,
         """SELECT * FROM displays WHERE repository = $1 AND stale_since IS NOT NULL
+           AND thread <> ALL ($2)
            AND thread NOT IN (SELECT thread FROM acts WHERE repository = $1 AND NOT done)
            ORDER BY thread NOT IN (SELECT thread FROM notices WHERE repository = $1),
                     stale_since, thread
            LIMIT 1""",
         repository,
+        besides,
     )
 
 
@@ -52,6 +56,19 @@ async def save(db: Queries, display: Display) -> None:
         display.comment_id,
         display.comment,
         display.check_run,
+    )
+
+
+async def doubt_comment(db: Queries, repository: int, thread: int, comment: int) -> list[int]:
+    """Someone edited or deleted this comment. Returns its thread, if it is the status comment."""
+    return await db.column(
+        int,
+        """UPDATE displays SET comment = $4 WHERE (repository, thread, comment_id) = ($1, $2, $3)
+           RETURNING thread""",
+        repository,
+        thread,
+        comment,
+        UNKNOWN,
     )
 
 

@@ -2,8 +2,10 @@
 
 import logging
 import secrets
-from collections.abc import Awaitable
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import datetime
+from http import HTTPStatus
 
 from bot import labels
 from bot.github import comments, own_checks
@@ -24,57 +26,74 @@ THREADS_PER_RUN = 10  # At GitHub's pace of a write a second, this stays inside 
 
 
 async def publish(repo: Repo) -> datetime | None:
+    """A thread that fails, or whose display is shed, holds up neither other threads nor news."""
+    setbacks: dict[int, Exception] = {}
+    advanced = False
     for _ in range(THREADS_PER_RUN):
-        display = await displays.next_stale(repo.db, repo.id)
+        display = await displays.next_stale(repo.db, repo.id, besides=list(setbacks))
         if display is None:
-            return None
+            break
         try:
-            await _publish_thread(repo, display)
-        except RateLimited:
-            raise
-        except Exception:
-            # To the back of the line, so that one bad thread does not hold up the rest.
-            await displays.set_stale_since(repo.db, display, repo.now)
-            raise
-        await displays.set_stale_since(repo.db, display, None)
-    return repo.now
+            async with _unless_refused(repo, display):
+                advanced |= await _post_notices(repo, display)
+            await _show(repo, display)
+        except RateLimited as limit:
+            setbacks[display.thread] = limit
+        except Exception as error:
+            setbacks[display.thread] = error
+            await displays.set_stale_since(repo.db, display, repo.now)  # To the back of the line.
+        else:
+            advanced = True
+            await displays.set_stale_since(repo.db, display, None)
+    else:
+        if advanced:
+            return repo.now
+    if setbacks:
+        raise min(
+            setbacks.values(), key=lambda e: e.retry_at if isinstance(e, RateLimited) else repo.now
+        )
+    return None
 
 
-async def _publish_thread(repo: Repo, display: Display) -> None:
-    await _unless_refused(repo, display, _post_notices(repo, display))
+async def _show(repo: Repo, display: Display) -> None:
     thread = await thread_store.get(repo.db, repo.id, display.thread)
     if thread is None:
         async with repo.change() as change:
             change.request(Kind.THREAD, display.thread)  # Looking at it makes it stale again.
     elif (view := await wanted(repo, thread)).settled:
         for show in (_show_check, _show_labels, _show_status):
-            await _unless_refused(repo, display, show(repo, display, thread, view))
+            async with _unless_refused(repo, display):
+                await show(repo, display, thread, view)
 
 
-async def _unless_refused(repo: Repo, display: Display, writing: Awaitable[None]) -> None:
+@asynccontextmanager
+async def _unless_refused(repo: Repo, display: Display) -> AsyncIterator[None]:
     """A locked or deleted thread refuses writes. What is owed stays, for its next change."""
     try:
-        await writing
+        yield
     except Rejected as refusal:
+        if refusal.status == HTTPStatus.UNAUTHORIZED:  # That is no fault of the thread's.
+            raise
         log.warning("%s#%d refused a write: %s", repo.record.full_name, display.thread, refusal)
         async with repo.change() as change:
             change.log("publish.refused", thread=display.thread, reason=str(refusal))
 
 
-async def _post_notices(repo: Repo, display: Display) -> None:
-    """All that is waiting goes into one comment, and so makes one notification."""
+async def _post_notices(repo: Repo, display: Display) -> bool:
+    """All that is waiting goes into one comment, and so one notification. False if nothing was."""
     notices = await displays.notices(repo.db, display)
     if notices and (marker := notices[0].marker) and await _find(repo, display, marker):
         await displays.drop_notices(repo.db, [n for n in notices if n.marker == marker])
         notices = [notice for notice in notices if notice.marker != marker]
     if not notices:
-        return
+        return False
     marker = f"<!-- dibs:notice {secrets.token_hex(8)} -->"
     await repo.github.client.reserve(1, Urgency.NOTICE)
     await displays.mark_notices(repo.db, notices, marker)
     body = _comment([notice.text for notice in notices], marker)
     await comments.post(repo.github, display.thread, body, Urgency.NOTICE)
     await displays.drop_notices(repo.db, notices)
+    return True
 
 
 async def _show_status(repo: Repo, display: Display, thread: Thread, view: View) -> None:
@@ -84,6 +103,9 @@ async def _show_status(repo: Repo, display: Display, thread: Thread, view: View)
     idle = "Nobody has claimed this." if thread.is_open else f"This is {thread.state}."
     body = _comment((view.status or [idle]) + view.asides, STATUS_MARKER)
     if display.comment_id and body != display.comment:
+        await repo.github.client.reserve(1, Urgency.DISPLAY)
+        display.comment = displays.UNKNOWN  # An edit that gets no answer may or may not be made.
+        await displays.save(repo.db, display)
         try:
             await comments.edit(repo.github, display.comment_id, body)
             display.comment = body

@@ -66,14 +66,11 @@ async def waiting(db: Queries, scope: int, limit: int) -> list[Delivery]:
     )
 
 
-async def mark_handled(db: Queries, errors: dict[str, str | None]) -> None:
-    """Close the deliveries with these ids, each with the reason if it could not be read."""
+async def mark_handled(db: Queries, handled: list[Delivery], error: str | None = None) -> None:
+    """With an error, they stay as dead letters."""
+    guids = [delivery.guid for delivery in handled]
     await db.run(
-        """UPDATE deliveries SET handled = true, error = outcome.error
-           FROM unnest($1::text[], $2::text[]) AS outcome (guid, error)
-           WHERE deliveries.guid = outcome.guid""",
-        list(errors),
-        list(errors.values()),
+        "UPDATE deliveries SET handled = true, error = $2 WHERE guid = ANY ($1)", guids, error
     )
 
 

@@ -4,7 +4,8 @@ A row goes from waiting, to dispatched (PgQueuer carries it to some worker), to 
 worker can mark a row as running, and a request that comes meanwhile makes it due again.
 """
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, cast
@@ -12,6 +13,7 @@ from typing import Any, cast
 import asyncpg
 import msgspec
 import pgqueuer
+from pgqueuer.domain.types import QueueEntrypoint
 
 from bot.store.database import Queries
 
@@ -29,13 +31,16 @@ class Kind(StrEnum):
     CONFIG = "config"
     THREAD = "thread"
     PUBLISH = "publish"
+    CONFIG_REPORT = "config-report"
     INSTALLATION = "installation"
     SURVEY = "survey"
     RECONCILE = "reconcile"
     TIDY = "tidy"
 
 
-_PRIORITY = {kind: -rank for rank, kind in enumerate(Kind)}
+_RANK = {kind: rank for rank, kind in enumerate(Kind)}
+_PLACES = 1000
+_DEAD = "due_at IS NULL AND runner IS NULL"
 _THIS_JOB = "(scope, kind, key) = ($1, $2, $3)"
 
 
@@ -73,8 +78,16 @@ async def dispatch(db: Queries, now: datetime) -> None:
         await _pgqueuer(db).enqueue(
             [ENTRYPOINT] * len(due),
             [msgspec.json.encode(job) for job in due],
-            [_PRIORITY[job.kind] for job in due],
+            list(_priorities(due)),
         )
+
+
+def _priorities(due: list[Job]) -> Iterator[int]:
+    """By kind, then by place among its like, so that a fresh job passes a repository's backlog."""
+    ahead: Counter[tuple[int, Kind]] = Counter()
+    for job in due:
+        yield -(_RANK[job.kind] * _PLACES + min(ahead[job.scope, job.kind], _PLACES - 1))
+        ahead[job.scope, job.kind] += 1
 
 
 def _pgqueuer(db: Queries) -> pgqueuer.Queries:
@@ -131,6 +144,18 @@ async def reclaim(db: Queries, now: datetime) -> None:
         RUNNER_LOCKS,
         now,
     )
+    # With nothing left to carry, a job that is still dispatched may have died with its worker.
+    # If it has not, it is carried twice, and `take` admits one.
+    if not await _pgqueuer(db).queued_work([QueueEntrypoint(ENTRYPOINT)]):
+        await db.run(
+            """UPDATE jobs SET dispatched = false WHERE ctid = ANY (ARRAY(
+                   SELECT ctid FROM jobs WHERE dispatched FOR UPDATE SKIP LOCKED))"""
+        )
+
+
+async def revive(db: Queries, now: datetime) -> None:
+    """Give each dead job one more attempt, since its cause may have been put right."""
+    await request(db, await db.all(Job, f"SELECT * FROM jobs WHERE {_DEAD}"), now)
 
 
 async def busy(db: Queries, now: datetime) -> bool:
@@ -145,12 +170,12 @@ class DeadLetter(msgspec.Struct, frozen=True):
 
 
 async def dead_letters(db: Queries, scope: int | None = None) -> list[DeadLetter]:
-    """Jobs that were given up on and deliveries that could not be read."""
+    """Jobs that were given up on and deliveries that could not be read or routed."""
     return await db.all(
         DeadLetter,
-        """SELECT subject, error FROM (
+        f"""SELECT subject, error FROM (
                SELECT scope, trim(kind || ' ' || key) AS subject, error FROM jobs
-               WHERE due_at IS NULL AND runner IS NULL
+               WHERE {_DEAD}
                UNION ALL
                SELECT scope, 'delivery ' || guid, error FROM deliveries WHERE error IS NOT NULL
            ) AS dead WHERE $1::bigint IS NULL OR scope = $1""",

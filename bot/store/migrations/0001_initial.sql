@@ -12,6 +12,7 @@ CREATE TABLE jobs (
     PRIMARY KEY (scope, kind, key)
 );
 CREATE INDEX jobs_due ON jobs (due_at) WHERE runner IS NULL AND NOT dispatched;
+CREATE INDEX jobs_dispatched ON jobs (scope) WHERE dispatched;
 CREATE INDEX jobs_running ON jobs (runner) WHERE runner IS NOT NULL;
 
 CREATE TABLE deliveries (
