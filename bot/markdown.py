@@ -8,33 +8,45 @@ from markdown_it import MarkdownIt
 
 # Emphasis and links stay off, so that `**/*.py` and URLs come through as they were typed.
 _parser = MarkdownIt("zero", {"html": True}).enable(
-    ["blockquote", "code", "fence", "html_block", "list", "backticks", "html_inline", "newline"]
+    [
+        *("blockquote", "code", "fence", "heading", "hr", "html_block", "list"),
+        *("backticks", "html_inline", "newline"),
+    ]
 )
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre)\b", re.IGNORECASE)
+_INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u2060\ufeff"))
 
 
 def own_lines(text: str) -> Iterator[str]:
-    """The lines that the writer says themselves: none that starts inside a quote or code."""
+    """The lines that the writer says themselves, with plain single spaces.
+
+    None that starts inside a quote, code or a heading is among them.
+    """
+    lines = (" ".join(line.split()) for line in _unquoted_lines(text.translate(_INVISIBLE)))
+    return filter(None, lines)
+
+
+def _unquoted_lines(text: str) -> Iterator[str]:
     quoted = 0
-    for block in _parser.parse(text.removeprefix("\ufeff")):
-        line, own = "", not quoted
+    for block in _parser.parse(text):
+        line, own = "", False
         for token in block.children or [block]:
             match token.type:
-                case "blockquote_open" | "blockquote_close":
+                case "blockquote_open" | "blockquote_close" | "heading_open" | "heading_close":
                     quoted = max(0, quoted + token.nesting)
-                case "html_block" | "html_inline":
+                case "html_block" | "html_inline" if not token.content.startswith("<!--"):
                     for closing in _QUOTING_TAG.findall(token.content):
                         quoted = max(0, quoted + (-1 if closing else 1))
+                    if line.strip() and not token.content.startswith("<br"):
+                        line += token.content  # Such as the end of `Vec<T>`.
                 case "softbreak" | "hardbreak":
-                    if own and line.strip():
-                        yield line.strip()
-                    line, own = "", not quoted
+                    yield line if own else ""
+                    line = ""
                 case "text" | "code_inline":
                     if not line.strip():
                         own = not quoted and token.type == "text"
                     line += token.content
-        if own and line.strip():
-            yield line.strip()
+        yield line if own else ""
 
 
 def code(text: object, limit: int = 200) -> str:

@@ -36,6 +36,10 @@ class Agent(Struct, frozen=True):
     name: str = ""
     pull: int | None = None
 
+    def is_same(self, other: "Agent") -> bool:
+        """A name makes one agent of several pull requests. Without one, each is its own."""
+        return (self.login, self.name or self.pull) == (other.login, other.name or other.pull)
+
     def __str__(self) -> str:
         who = f"{code(self.name)} ({code(self.login)})" if self.name else code(self.login)
         return f"{who} in #{self.pull}" if self.pull else who

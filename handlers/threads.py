@@ -1,20 +1,29 @@
 """Comments and labels: the way in for everyone who has only GitHub."""
 
+import logging
+from contextlib import suppress
+from http import HTTPStatus
+
+from asyncpg import TransactionRollbackError
+
 from bot import labels
 from bot.change import Change
 from bot.commands import syntax, table
 from bot.commands.call import Call, Reply
 from bot.commands.run import run
 from bot.config import refresh as config
-from bot.github.errors import Rejected
+from bot.github.errors import RateLimited, Rejected, Unavailable
 from bot.markdown import code
 from bot.people import Agent, Role
 from bot.publish import displays
 from bot.refusal import Refused
 from bot.repo import Repo
+from bot.store.database import OUTAGE
 from bot.threads import store
 from bot.threads.model import Act, Thread
 from bot.threads.observe import look, observe
+
+log = logging.getLogger(__name__)
 
 
 class _AlreadyObeyed(Exception):
@@ -36,7 +45,8 @@ async def attend(repo: Repo, number: int) -> None:
     known = {act.id for act in (*delivered, *seen.acts)}
     for act in await store.waiting_acts(repo.db, repo.id, number):
         if act.id in known:
-            await _answer(repo, seen.thread, act)
+            with suppress(_AlreadyObeyed):
+                await _answer(repo, seen.thread, act)
 
 
 async def _has_a_first_command(repo: Repo, acts: list[Act]) -> bool:
@@ -51,18 +61,38 @@ async def _start_work(repo: Repo) -> Repo:
 
 
 async def _answer(repo: Repo, thread: Thread, act: Act) -> None:
+    """A passing fault leaves the act for the job's next attempt. Anything else settles it."""
     try:
-        command = _command(act)
-        agent = _agent(thread, act, command.agent)
-        async with Call(repo, act.login, agent, thread, by_label=act.kind != "command") as call:
-            reply = await run(call, command)
-            await _finish(await call.begin(), act, _worth_saying(reply, act))
-    except (Refused, Rejected) as refusal:
-        if isinstance(refusal, Rejected):
-            refusal = Refused(f"GitHub answered {code(refusal)}.", "Check the app's permissions.")
-        async with repo.change() as change:
-            change.log("command.refused", thread=act.thread, by=act.login, reason=refusal.reason)
-            await _finish(change, act, f"**Refused** {_quoted(act)}. {refusal}")
+        await _obey(repo, thread, act)
+    except (_AlreadyObeyed, RateLimited, Unavailable, TransactionRollbackError):
+        raise
+    except OUTAGE:
+        raise
+    except Refused as refusal:
+        await _refuse(repo, act, refusal)
+    except Rejected as rejection:
+        if rejection.status == HTTPStatus.UNAUTHORIZED:  # About Dibs's token, not the command.
+            raise Unavailable(str(rejection)) from rejection
+        reason = f"GitHub answered {code(rejection)}."
+        await _refuse(repo, act, Refused(reason, "Check the app's permissions."))
+    except Exception:
+        log.exception("%s#%d: %s failed", repo.record.full_name, act.thread, act.id)
+        next_step = "Try again, or ask an admin: the server's log has the error."
+        await _refuse(repo, act, Refused("Dibs met an error, and changed nothing.", next_step))
+
+
+async def _obey(repo: Repo, thread: Thread, act: Act) -> None:
+    command = _command(act)
+    agent = _agent(thread, act, command.agent)
+    async with Call(repo, act.login, agent, thread, by_label=act.kind != "command") as call:
+        reply = await run(call, command)
+        await _finish(await call.begin(), act, _worth_saying(reply, act))
+
+
+async def _refuse(repo: Repo, act: Act, refusal: Refused) -> None:
+    async with repo.change() as change:
+        change.log("command.refused", thread=act.thread, by=act.login, reason=refusal.reason)
+        await _finish(change, act, f"**Refused** {_quoted(act)}. {refusal}")
 
 
 async def _finish(change: Change, act: Act, answer: str | None) -> None:
@@ -87,7 +117,7 @@ def _command(act: Act) -> table.Command:
     if label == labels.QUEUED:
         return table.Queue() if added else table.Unqueue()
     name = None if label == labels.CLAIMED else label.removeprefix(labels.RESOURCE_PREFIX)
-    return table.Claim(component=name) if added else table.Release(component=name, force=True)
+    return table.Claim(component=name) if added else table.Release(component=name)
 
 
 def _agent(thread: Thread, act: Act, name: str) -> Agent:

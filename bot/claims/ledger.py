@@ -37,12 +37,13 @@ async def take(
 
 
 async def wait_behind(change: Change, holder: Claim, agent: Agent) -> None:
-    """Put a pull request next in line, and tell it who holds the claim."""
+    """Put a pull request next in line, and tell it if another agent holds the claim."""
     claims = await store.on(change.db, change.repository, [holder.resource])
     if agent.pull and all(claim.agent != agent for claim in claims):
         waiter = await store.add(change, holder.resource, agent, agent.pull, held=False)
         _record(change, "claim.contested", waiter, holder=holder.agent)
-        change.say(agent.pull, wording.contested(holder))
+        if not agent.is_same(holder.agent):
+            change.say(agent.pull, wording.contested(holder))
 
 
 async def end(change: Change, claims: Iterable[Claim], cause: str, **detail: object) -> None:
@@ -65,4 +66,4 @@ async def end(change: Change, claims: Iterable[Claim], cause: str, **detail: obj
 
 def _record(change: Change, kind: str, claim: Claim, **detail: object) -> None:
     change.log(kind, resource=claim.resource, agent=claim.agent, **detail)
-    change.show([claim.thread, claim.resource.thread])
+    change.show(claim.shown_on)

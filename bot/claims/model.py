@@ -43,6 +43,10 @@ class Claim(Struct, frozen=True):
     thread: int | None
     lent_by: str | None
 
+    @property
+    def shown_on(self) -> list[int]:
+        return [thread for thread in (self.thread, self.resource.thread) if thread]
+
 
 class Ruling(Enum):
     GRANTED = auto()
@@ -58,18 +62,18 @@ def rule(holder: Claim | None, claimant: Agent) -> Ruling:
     owner = holder.agent
     if owner.login != claimant.login:
         return Ruling.HELD_BY_ANOTHER
-    if owner == claimant or (claimant.name and claimant == Agent(owner.login, owner.name)):
-        return Ruling.ALREADY_YOURS
     if claimant.pull and not owner.pull:
-        if owner.name == claimant.name or not (owner.name and claimant.name):
-            return Ruling.INHERITED
-    elif claimant.pull and holder.lent_by == claimant.name:
+        matches = owner.name == claimant.name or not (owner.name and claimant.name)
+        return Ruling.INHERITED if matches else Ruling.HELD_BY_ANOTHER
+    if owner.is_same(claimant):
+        return Ruling.ALREADY_YOURS
+    if claimant.pull and holder.lent_by == claimant.name:
         return Ruling.TAKEN_BACK
     return Ruling.HELD_BY_ANOTHER
 
 
 def implied_tasks(thread: Thread | None) -> tuple[str, ...]:
     """What a pull request claims unasked: by being a draft, or by closing or naming a task."""
-    if thread and thread.is_open and thread.pull and (thread.pull.draft or thread.pull.tasks):
-        return thread.work
-    return ()
+    if not (thread and thread.is_open and thread.pull) or thread.pull.stranger:
+        return ()
+    return thread.work if thread.pull.draft else thread.pull.tasks

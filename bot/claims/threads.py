@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from bot.change import Change
 from bot.claims import ledger, store, wording
-from bot.claims.model import Resource, Ruling, implied_tasks
+from bot.claims.model import Resource, implied_tasks
 from bot.threads.model import Thread
 
 
@@ -20,10 +20,8 @@ async def follow(change: Change, before: Thread | None, after: Thread, *, may_cl
         await ledger.end(change, [c for c in claims if c.agent == after.agent], "unlinked")
     for task in implied_tasks(after) if may_claim else ():
         if task not in implied_tasks(before):
-            ruling, holder = await ledger.take(
-                change, Resource.of_task(task), after.agent, after.number
-            )
-            if ruling is Ruling.HELD_BY_ANOTHER:
+            _, holder = await ledger.take(change, Resource.of_task(task), after.agent, after.number)
+            if holder.agent != after.agent:
                 await ledger.wait_behind(change, holder, after.agent)
 
 

@@ -23,6 +23,11 @@ def already_yours(claim: Claim) -> str:
     return f"{subject(claim.resource)} is already yours, since {moment(claim.since)}."
 
 
+def shown_elsewhere(claim: Claim) -> Refused:
+    where = f" It shows on #{claim.thread}." if claim.thread else ""
+    return Refused(already_yours(claim) + where, "Release it first to move it here.")
+
+
 def taken(holder: Claim) -> Refused:
     return Refused(held(holder), "Pick other work, or ask the holder to `/dibs release` it.")
 
@@ -77,7 +82,7 @@ def status(thread: int, claims: list[Claim], holders: list[Claim]) -> list[str]:
         )
     if waiters := [claim for claim in claims if not claim.held and claim.thread != thread]:
         lines.append(f"**In line:** {series(str(claim.agent) for claim in waiters)}.")
-    return lines + [f"**Contested.** {held(holder)} This one is in line." for holder in holders]
+    return lines + [f"**In line.** {held(holder)}" for holder in holders]
 
 
 def listing(claims: list[Claim]) -> list[str]:

@@ -17,7 +17,6 @@ MAX_COMMANDS = 20
 MAX_LINE = 2000
 
 _PREFIX = re.compile(r"/dibs(?:\s+|[:,]\s*|$)", re.IGNORECASE)
-_INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u2060\ufeff"))
 _PLAIN_QUOTES = str.maketrans("\u201c\u201d\u201e\u2018\u2019", '"""\'\'')
 # Phones turn `--` into a dash.
 _LONG_DASH = re.compile(r"^[\u2013\u2014]-?(?=\w)")
@@ -27,10 +26,9 @@ _WORD = re.compile(r"""(?P<flag>\S+?=)??(?P<quote>["'])(?P<quoted>.*?)(?P=quote)
 
 def command_lines(comment: str) -> list[str]:
     """What follows each `/dibs` that starts a line. One past a limit is kept, to be refused."""
-    if "/dibs" not in comment.lower():
+    if "dibs" not in comment.lower():
         return []
-    lines = (line.strip() for line in own_lines(comment.translate(_INVISIBLE)))
-    found = [line[prefix.end() :] for line in lines if (prefix := _PREFIX.match(line))]
+    found = [line[prefix.end() :] for line in own_lines(comment) if (prefix := _PREFIX.match(line))]
     if len(found) > MAX_COMMANDS:
         return ["\n".join(found)[: MAX_LINE + 1]]
     return [line[: MAX_LINE + 1] for line in found]
@@ -45,7 +43,7 @@ def parse(line: str) -> Command:
     if not words:
         return Help()
     command, arguments = find(words)
-    if "--help" in arguments:
+    if "--help" in map(str.lower, arguments):
         return Help(tuple(command.name.split()))
     try:
         with parser(command).make_context(command.name, arguments) as context:

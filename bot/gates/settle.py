@@ -1,10 +1,11 @@
 """Moving gates when their conditions change, and telling the tasks behind them."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from bot import tasks
 from bot.change import Change
+from bot.claims import store as claim_store
+from bot.claims.model import Resource
 from bot.gates import kinds, store, wording
 from bot.gates.model import Condition, Gate, Reading
 from bot.queue import hints
@@ -35,25 +36,27 @@ async def move(change: Change, gates: list[Gate], reading: Reading) -> None:
     if not gates:
         return
     await store.move(change, gates, reading)
-    threads = await show_blocked(change, {task for gate in gates for task in gate.blocks})
+    await show_blocked(change, {task for gate in gates for task in gate.blocks})
     for gate in gates:
         change.log(f"gate.{reading.state}", gate=gate.id, blocks=gate.blocks, detail=reading.detail)
         if reading.state != "pending":
-            for thread in {thread for task in gate.blocks for thread in threads[task]}:
+            for thread in await _audience(change, gate):
                 change.say(thread, wording.moved(gate, reading))
 
 
-async def show_blocked(change: Change, blocked: Iterable[str]) -> dict[str, list[int]]:
-    """Refresh all that these tasks' gates bear on.
-
-    Returns where to tell each task's news: on its open pull requests, or else on its own thread.
-    """
-    own = {task: tasks.number(task) for task in blocked}
-    pulls = defaultdict(list)
-    for pull in await thread_store.open_pulls_for(change.db, change.repository, own):
-        change.show([pull.number])
-        for task in pull.work:
-            pulls[task].append(pull.number)
-    change.show(own.values())
+async def show_blocked(change: Change, blocked: Collection[str]) -> None:
+    """Refresh all that these tasks' gates bear on."""
+    pulls = await thread_store.open_pulls_for(change.db, change.repository, blocked)
+    change.show([*map(tasks.number, blocked), *(pull.number for pull in pulls)])
     await hints.wake(change)
-    return {task: pulls[task] or ([number] if number else []) for task, number in own.items()}
+
+
+async def _audience(change: Change, gate: Gate) -> set[int]:
+    """Each task's open pull requests, and its own thread unless one of those speaks for it."""
+    db, repository = change.db, change.repository
+    pulls = {pull.number for pull in await thread_store.open_pulls_for(db, repository, gate.blocks)}
+    claims = await claim_store.on(db, repository, map(Resource.of_task, gate.blocks))
+    spoken_for = {claim.resource.thread for claim in claims if claim.held and claim.thread in pulls}
+    own = set(filter(None, map(tasks.number, gate.blocks))) - spoken_for
+    known = await thread_store.many(db, repository, own)
+    return pulls | own - {number for number, thread in known.items() if not thread.is_open}

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from bot.change import Change
 from bot.overlaps import store, wording
-from bot.overlaps.detector import Match, Work, likely_duplicates
+from bot.overlaps.detector import MAX_MATCHES, Match, Work, likely_duplicates
 from bot.overlaps.keywords import keywords
 from bot.overlaps.store import Pair
 from bot.threads import store as thread_store
@@ -50,7 +50,9 @@ async def _settle(change: Change, number: int, matches: list[Match]) -> None:
     known = await store.pairs_with(change.db, change.repository, number)
     found = {_pair(threads[number], threads[match.number]): match for match in matches}
     for pair in known:
-        if pair.current and pair not in found:
+        # Only the best few matches are known, and many may repeat one piece of work.
+        crowded_out = pair.earlier == number and len(matches) == MAX_MATCHES
+        if pair.current and pair not in found and not crowded_out:
             await _record(change, "overlap.cleared", replace(pair, current=False))
     news = defaultdict(list)
     for pair, match in found.items():

@@ -24,7 +24,11 @@ def status(later: list[int]) -> str:
 
 def _evidence(thread: Thread, match: Match) -> str:
     state = "draft" if thread.is_open and thread.pull and thread.pull.draft else thread.state
-    holder = replace(thread.agent, pull=None)
+    if thread.pull and thread.pull.stranger:  # Agents read this, so a stranger's words stay out.
+        heading = f"#{thread.number}, {state}, by {code(thread.author)}, an outside contributor"
+    else:
+        holder = replace(thread.agent, pull=None)
+        heading = f"#{thread.number} {code(thread.title)}, {state}, by {holder}"
     shared = {
         "same task": map(tasks.mention, match.tasks),
         "shared keywords": map(code, match.keywords),
@@ -33,7 +37,7 @@ def _evidence(thread: Thread, match: Match) -> str:
     listed = {name: series(items, limit=5) for name, items in shared.items()}
     return "\n".join(
         [
-            f"- #{thread.number} {code(thread.title)}, {state}, by {holder}",
+            f"- {heading}",
             *(f"  - {name}: {items}" for name, items in listed.items() if items),
         ]
     )

@@ -14,6 +14,7 @@ class Pull(Struct, frozen=True):
     fork: bool
     agent_name: str
     tasks: tuple[str, ...]  # The issues that it closes and the tasks that it names.
+    stranger: bool = False  # Its author may not claim, and nobody has merged it.
 
 
 class Thread(Struct, frozen=True):

@@ -39,7 +39,8 @@ async def look(repo: Repo, number: int) -> Sighting | None:
 
 async def observe(repo: Repo, seen: Sighting) -> None:
     thread = seen.thread
-    trusted = bool(thread.pull) and thread.is_open and await repo.may_claim_by_pull(thread.author)
+    if thread.pull and thread.is_open and not await repo.may_claim_by_pull(thread.author):
+        thread = replace(thread, pull=replace(thread.pull, stranger=True))
     is_candidate = thread.author == (await repo.app.identity()).login
     async with repo.change() as change:
         before = await store.get(change.db, repo.id, thread.number)
@@ -48,9 +49,7 @@ async def observe(repo: Repo, seen: Sighting) -> None:
             return
         await store.record_acts(change.db, repo.id, seen.acts)
         change.show([thread.number])
-        await claims.follow(
-            change, before, thread, may_claim=trusted and repo.config.claims.enabled
-        )
+        await claims.follow(change, before, thread, may_claim=repo.config.claims.enabled)
         if thread.pull:
             await gates.follow_pull(change, thread.number, thread.state)
             if repo.config.overlaps.enabled:

@@ -17,7 +17,7 @@ from bot.threads.model import Act, Pull, Sighting, Thread
 MAX_TASKS = 100
 
 # People dress these lines up: `**Task:** bd-a3f8`.
-_FIELD = re.compile(r"[*_]*(agent|task)s?[*_]*\s*:[*_\s]*(.+)", re.IGNORECASE)
+_FIELD = re.compile(r"[*_]*(agent|task)s?[*_]*\s*:[*_\s]*+(.*[^*\s])[*\s]*", re.IGNORECASE)
 
 
 async def read(repo: Repo, number: int, acts_since: datetime | None = None) -> Sighting | None:
