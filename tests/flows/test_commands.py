@@ -1,6 +1,7 @@
 import pytest
 
 from bot.commands import run, table
+from bot.worker import MAX_ATTEMPTS
 
 
 async def test_several_commands_get_one_reply_in_order(world):
@@ -150,6 +151,21 @@ async def test_a_passing_fault_is_waited_out(world, status, message):
     await world.advance(minutes=5)
     assert await world.labels(issue) == {"dibs:claimed"}
     assert await world.news(issue) == []
+
+
+async def test_a_command_outlasts_a_long_spell_of_rejected_tokens(world):
+    world.expects_failed_jobs = True  # Other jobs meet the fault too.
+    issue = await world.admin.open_issue()
+    world.github.faults.fail("POST", "/graphql", status=401, message="Bad credentials", times=None)
+    await world.writer.comment(issue, "/dibs claim")
+    await world.advance(minutes=2)
+    await world.admin.open_issue()
+    for _ in range(MAX_ATTEMPTS):
+        await world.advance(minutes=5)
+
+    world.github.faults.clear()
+    await world.advance(minutes=5)
+    assert await world.labels(issue) == {"dibs:claimed"}
 
 
 async def test_a_missing_permission_is_named(world):
