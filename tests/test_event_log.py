@@ -1,0 +1,52 @@
+import asyncio
+from contextlib import suppress
+
+import asyncpg
+import pytest
+
+from bot import events, installations
+from bot.app import App
+from bot.repo import Repo
+from bot.store import database
+
+
+@pytest.fixture
+async def repo(database_url, clock):
+    async with database.connect(database_url) as db:
+        app = App(db, github=None, git=None, clock=clock)
+        await installations.introduce(app, 1, 1, "acme/shop")
+        yield await Repo.load(app, 1)
+
+
+async def test_the_log_cannot_be_rewritten(repo):
+    async with repo.change() as change:
+        change.log("claim.granted", task="7")
+
+    for statement in ("UPDATE events SET kind = 'x'", "DELETE FROM events", "TRUNCATE events"):
+        with pytest.raises(asyncpg.RaiseError, match="append-only"):
+            await repo.db.run(statement)
+    assert await events.after(repo.db, repo.id, 0) == [
+        events.Event(1, repo.now, "claim.granted", {"task": "7"})
+    ]
+
+
+async def test_a_reader_misses_nothing_while_writers_commit_and_roll_back(repo):
+    async def write(writer):
+        for step in range(12):
+            with suppress(LookupError):
+                async with repo.change() as change:
+                    change.log("began", writer=writer, step=step)
+                    change.log("ended", writer=writer, step=step)
+                    if step % 3 == 0:
+                        await change.flush()
+                        raise LookupError
+
+    writers = asyncio.gather(*map(write, range(6)))
+    read, finished = [], False
+    while not finished:
+        finished = writers.done()
+        read += await events.after(repo.db, repo.id, read[-1].id if read else 0)
+    await writers
+
+    assert [event.id for event in read] == list(range(1, 6 * 8 * 2 + 1))
+    assert [event.data for event in read[::2]] == [event.data for event in read[1::2]]
