@@ -12,7 +12,11 @@ def listed_pull(subject: Pull) -> Json:
     shape |= {
         **ids("PR", subject.pull_id),
         "draft": subject.draft,
-        "labels": [issues.full_label(subject.repo, each) for each in subject.labels],
+        # Here alone, GitHub describes a label's description as never null.
+        "labels": [
+            {**issues.full_label(subject.repo, each), "description": each.description or ""}
+            for each in subject.labels
+        ],
         "head": _side(subject.head_repo, subject.head_ref, subject.head_sha),
         "base": _side(subject.repo, subject.base_ref, subject.base_sha),
         "merge_commit_sha": subject.merge_commit_sha,
