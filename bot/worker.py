@@ -14,7 +14,7 @@ import pgqueuer
 from bot.clock import Clock
 from bot.github.errors import RateLimited, Unavailable
 from bot.store import jobs
-from bot.store.database import OUTAGE, Database
+from bot.store.database import OUTAGE, PLANNER, Database
 from bot.store.jobs import Job, Kind, Outcome
 
 log = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ class Worker:
         PgQueuer talks every 10 seconds, so the idle timeout ends only a frozen process's session.
         """
         connection = await asyncpg.connect(
-            self._db.url, timeout=5, server_settings={"idle_session_timeout": "45s"}
+            self._db.url, timeout=5, server_settings=PLANNER | {"idle_session_timeout": "45s"}
         )
         runner = random.SystemRandom().getrandbits(31)
         manager = pgqueuer.QueueManager(pgqueuer.Queries.from_asyncpg_connection(connection))

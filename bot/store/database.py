@@ -22,6 +22,10 @@ OUTAGE = (
     asyncpg.ReadOnlySQLTransactionError,
 )
 
+# Tables of pending work fill and empty faster than their statistics follow, and a cached plan that
+# suited an empty one goes on scanning it. Plain index scans also learn to skip its dead rows.
+PLANNER = {"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off"}
+
 
 class Queries:
     def __init__(self, source: "asyncpg.Pool[Any] | PoolConnectionProxy[Any]") -> None:
@@ -72,7 +76,7 @@ async def connect(url: str) -> AsyncIterator[Database]:
         init=_speak_json,
         reset=_keep_session,
         # A frozen process must not hold a repository's lock for ever.
-        server_settings={"idle_in_transaction_session_timeout": "30s", "jit": "off"},
+        server_settings=PLANNER | {"idle_in_transaction_session_timeout": "30s"},
     ) as pool:
         yield Database(url, pool)
 
