@@ -1,0 +1,1 @@
+"""Measurements of a real `dibs serve` process. docs/benchmarks.md has the method."""

@@ -1,0 +1,133 @@
+"""A `dibs serve` process on a durable temporary database, with the sandbox as its GitHub."""
+
+import asyncio
+import os
+import socket
+import statistics
+import sys
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import aiohttp
+import httpx
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
+
+from bot.sandbox import Sandbox
+from bot.sandbox.client import User
+from bot.store import database
+from bot.store.database import Database
+from bot.store.embedded import embedded_postgres
+from handlers.playground import REPOSITORY, manifest
+
+PATIENCE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Webhook:
+    event: str
+    signature: str
+    body: bytes
+
+
+@dataclass(frozen=True)
+class Rig:
+    github: Sandbox
+    db: Database
+    writer: User
+    session: aiohttp.ClientSession
+    webhook_url: str
+
+    async def open_pull(self, branch: str) -> int:
+        call = self.writer.call
+        main = (await call("GET", "/git/ref/heads/main"))["object"]["sha"]
+        await call("POST", "/git/refs", ref=f"refs/heads/{branch}", sha=main)
+        await call("PUT", f"/contents/{branch}", branch=branch, message="Add", content="bmV3")
+        return await self.writer.open_pull(branch, "Update")
+
+    @asynccontextmanager
+    async def intercepting(self) -> AsyncIterator[list[Webhook]]:
+        """Collect the sandbox's webhooks, so that the benchmark decides when they are sent."""
+        held: list[Webhook] = []
+
+        async def hold(request: web.BaseRequest) -> web.Response:
+            event, signature = (
+                request.headers[h] for h in ("X-GitHub-Event", "X-Hub-Signature-256")
+            )
+            held.append(Webhook(event, signature, await request.read()))
+            return web.Response()
+
+        async with RawTestServer(hold) as server:
+            self.github.webhook_url = str(server.make_url("/"))
+            yield held
+            await self.github.idle()
+            self.github.webhook_url = self.webhook_url
+
+    async def deliver(self, webhook: Webhook) -> None:
+        headers = {
+            "Content-Type": "application/json",
+            "X-GitHub-Delivery": str(uuid.uuid4()),
+            "X-GitHub-Event": webhook.event,
+            "X-Hub-Signature-256": webhook.signature,
+        }
+        async with self.session.post(self.webhook_url, data=webhook.body, headers=headers) as reply:
+            reply.raise_for_status()
+
+    async def until(self, condition: str, *arguments: object) -> None:
+        while not await self.db.value(condition, *arguments):  # noqa: ASYNC110
+            await asyncio.sleep(0.001)
+
+
+@asynccontextmanager
+async def running() -> AsyncIterator[Rig]:
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="dibs-")))
+        database_url = await enter(embedded_postgres(folder / "data"))
+        db = await enter(database.connect(database_url))
+        github = await enter(Sandbox(folder / "github", manifest()))
+        token = github.add_user("writer")
+        await github.add_repository(REPOSITORY, roles={"writer": "write"})
+        github.install("acme", [REPOSITORY])
+        http = await enter(httpx.AsyncClient(trust_env=False))
+        writer = User(http, f"{github.api_url}/repos/{REPOSITORY}", "writer", token)
+        await enter(asyncio.timeout(PATIENCE_SECONDS))
+        github.webhook_url = url = await enter(_dibs(github, database_url, folder))
+        rig = Rig(github, db, writer, await enter(aiohttp.ClientSession()), url)
+        await rig.until("SELECT adopted FROM repositories")
+        yield rig
+
+
+@asynccontextmanager
+async def _dibs(github: Sandbox, database_url: str, folder: Path) -> AsyncIterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    environment = {
+        "PATH": os.environ["PATH"],
+        "XDG_CACHE_HOME": str(folder),
+        "LOG_LEVEL": "warning",
+        "DATABASE_URL": database_url,
+        "PORT": str(port),
+        "GHE_PROTOCOL": "http",
+        "GHE_HOST": github.api_url.removeprefix("http://"),
+        "APP_ID": str(github.app.id),
+        "PRIVATE_KEY": github.app.private_key,
+        "WEBHOOK_SECRET": github.app.webhook_secret,
+    }
+    program = Path(sys.executable).with_name("dibs")
+    process = await asyncio.create_subprocess_exec(program, "serve", env=environment)
+    try:
+        yield f"http://127.0.0.1:{port}/webhook"
+    finally:
+        process.kill()  # An orderly stop would wait for its paced writes.
+        await process.wait()
+
+
+def spread(seconds: list[float]) -> str:
+    cuts = statistics.quantiles(seconds, n=100, method="inclusive")
+    figures = {"p50": cuts[49], "p95": cuts[94], "max": max(seconds)}
+    return ", ".join(f"{name} {value * 1000:.1f} ms" for name, value in figures.items())
