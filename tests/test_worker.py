@@ -1,12 +1,15 @@
 import asyncio
 from contextlib import AsyncExitStack
 from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
 from bot import worker
 from bot.github.errors import RateLimited, Unavailable
 from bot.store import database, jobs
+from bot.store.embedded import embedded_postgres
 from bot.store.jobs import Job, Kind
 from bot.worker import LONGEST_BACKOFF, MAX_ATTEMPTS, Worker, after_failure
 from tests.postgres import connected
@@ -194,3 +197,22 @@ async def test_one_repositorys_backlog_does_not_keep_another_waiting(crew):
     crew.hire()
 
     assert late in [(await crew.started.get())[0] for _ in range(worker.CONCURRENCY)]
+
+
+async def test_work_carries_on_after_the_database_restarts(clock):
+    async with AsyncExitStack() as stack, AsyncExitStack() as postgres:
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="dibs-tests-")))
+        url = await postgres.enter_async_context(embedded_postgres(folder))
+        async with database.connect(url) as db, AsyncExitStack() as workers:
+            crew = Crew(db, clock, workers)
+            crew.hire()
+            await crew.request(JOB)
+            first = await crew.next_run()
+
+            await postgres.aclose()
+            await asyncio.wait([first])
+            await postgres.enter_async_context(embedded_postgres(folder))
+
+            (await crew.next_run()).set_result(None)
+            await crew.idle()
+            assert first.cancelled()

@@ -1,5 +1,10 @@
+from datetime import timedelta
+
 import pytest
 
+from bot.github.client import Client
+from bot.github.errors import RateLimited
+from bot.github.pacing import Urgency
 from bot.publish.publisher import THREADS_PER_RUN
 from bot.store import jobs
 
@@ -111,3 +116,21 @@ async def test_a_refused_write_is_logged_and_made_at_the_next_change(world):
     world.github.faults.clear()
     await world.admin.edit(issue, title="Unlocked")
     assert await world.labels(issue) == {"dibs:claimed"}
+
+
+async def test_news_still_goes_out_while_displays_are_shed(world, monkeypatch):
+    async def reserve(client, writes, urgency):
+        if urgency == Urgency.DISPLAY:
+            raise RateLimited(world.clock.now() + timedelta(hours=1))
+
+    issues = [await world.admin.open_issue() for _ in range(3)]
+    async with world.losing_deliveries():
+        for issue in issues:
+            await world.writer.comment(issue, "/dibs claim\n/dibs help")
+    with monkeypatch.context() as patch:
+        patch.setattr(Client, "reserve", reserve)
+        await world.reconcile()
+    assert [(len(await world.news(n)), await world.status(n)) for n in issues] == [(1, None)] * 3
+
+    await world.advance(hours=1)
+    assert all([await world.status(issue) for issue in issues])
