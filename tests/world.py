@@ -176,7 +176,7 @@ class World:
         return [call for call in self.github.calls if call.actor == "dibs[bot]"]
 
     def writes(self):
-        return [call for call in self.calls() if call.method != "GET" and call.path != "/graphql"]
+        return [call for call in self.calls() if call.method != "GET" and "/repos/" in call.path]
 
 
 @dataclass
