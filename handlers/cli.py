@@ -4,6 +4,8 @@ import json
 
 import click
 
+from handlers.simulate import simulate
+
 PROBABILITY = click.FloatRange(0, 1)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 
@@ -12,6 +14,9 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and n
 @click.version_option(package_name="dibs")
 def main() -> None:
     """Lets many coding agents and people work on one repository without colliding."""
+
+
+main.add_command(simulate)
 
 
 @main.command()

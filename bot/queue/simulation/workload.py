@@ -17,6 +17,15 @@ MAX_FILE_BYTES = 5_000_000
 CLASH_REACH = 5  # A generated clash is with one of this many pull requests just before.
 CLASH_SHARE = 0.2  # Of the bad pull requests, unless told otherwise.
 
+FIGURE_RANGES = {
+    "prs_per_hour": (0.01, 10_000),
+    "ci_minutes": (0.1, MAX_CI_SECONDS // 60),
+    "slots": (1, MAX_SLOTS),
+    "bad_rate": (0, 0.9),
+    "flake_rate": (0, MAX_FLAKE_RATE),
+    "pulls": (1, MAX_PULLS),
+}
+
 
 class WorkloadError(ValueError):
     """The workload cannot be simulated."""
@@ -55,6 +64,17 @@ class Workload(Struct, frozen=True):
         if all(pull.broken for pull in self.pulls):
             raise WorkloadError("Every pull request is broken, so there is no wait to measure")
 
+    def summary(self) -> tuple[str, str]:
+        """A few words on its pull requests, and a few on its CI."""
+        times = [pull.queued_at for pull in self.pulls]
+        hours = (max(times) - min(times)) / 3600
+        pace = f"{round((len(times) - 1) / hours, 1):g} an hour" if hours else "all at once"
+        return (
+            f"{len(times):,} PRs, {pace}",
+            f"{self.ci.slots} \N{MULTIPLICATION SIGN} {self.ci.median_seconds / 60:.4g} min CI, "
+            f"{100 * self.ci.flake_rate:.3g}% flaky",
+        )
+
 
 def load(path: Path | str) -> Workload:
     """Reads a workload file, which is named after the file unless it names itself."""
@@ -65,8 +85,10 @@ def load(path: Path | str) -> Workload:
         if len(content) > MAX_FILE_BYTES:
             raise WorkloadError(f"It is over the limit of {MAX_FILE_BYTES:,} bytes")
         workload = msgspec.convert(json.loads(content), Workload, strict=False)
-    except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise WorkloadError(f"Cannot read the workload {path}: {error}") from error
+    except OSError as error:
+        raise WorkloadError(f"Cannot read the workload {path}: {error.strerror}") from error
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise WorkloadError(f"{path} is not a valid workload: {error}") from error
     return msgspec.structs.replace(workload, name=workload.name or path.stem)
 
 
