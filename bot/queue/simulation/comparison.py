@@ -18,8 +18,8 @@ from bot.queue.simulation.workload import Workload
 QUEUES = {"dibs": "Dibs", "trunk": "Trunk (model)", "github": "GitHub (model)"}
 TUNING_SEEDS = 4
 CHOICES: dict[str, tuple[float, ...]] = {
-    "batch": (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64),
     "depth": (0, 1, 2),
+    "batch": (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64),
     "wait": (0, 120, 300),
     "skip": (False, True),
     "main": (0.6, 0.8, 1.0),

@@ -18,7 +18,7 @@ from bot.queue.simulation.workload import Workload
 Policy = Callable[[Situation], Plan]
 
 REQUEUE_SECONDS = 600  # How long a wrongly ejected pull request stays out.
-PATIENCE = 10_000  # Plans in a row that may settle nothing, before the policy counts as stalled.
+PATIENCE = 2000  # For each slot, the plans in a row that may settle nothing before it is a stall.
 
 
 class PolicyError(Exception):
@@ -76,7 +76,7 @@ class Simulation:
             self.runners.next_result_at(),
             inf if wake_at is None else wake_at,
         )
-        if at == inf or self.fruitless_plans > PATIENCE:
+        if at == inf or self.fruitless_plans > PATIENCE * self.slots:
             raise self.error(f"stalled with {len(self.queued)} queued")
         return at
 
@@ -88,6 +88,8 @@ class Simulation:
             pull = next(self.pull_ids)
             _, self.numbers[pull] = heappop(self.arrivals)
             self.queued[pull] = Pull(pull, now)
+            if now == self.first_entry[self.numbers[pull]]:
+                self.fruitless_plans = 0
 
     def carry_out(self, plan: Plan) -> None:
         self.fruitless_plans += 1
