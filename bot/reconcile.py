@@ -10,7 +10,7 @@ from bot.queue import hints
 from bot.repo import Repo
 from bot.store.jobs import Kind
 from bot.threads import store as thread_store
-from bot.threads.observe import record_comment
+from bot.threads.observe import record_comment, with_news
 
 EVERY = timedelta(minutes=5)
 DORMANT_EVERY = timedelta(hours=1)
@@ -32,12 +32,17 @@ async def _catch_up(repo: Repo) -> None:
     listed = await threads.updated_since(repo.github, cursor - SLACK)
     if not repo.record.adopted:
         listed += await threads.open_pulls(repo.github)
+    seen = await thread_store.many(repo.db, repo.id, [thread.number for thread in listed])
+    doubted = [
+        known
+        for thread in listed
+        if (known := seen.get(thread.number)) and known.seen_at <= thread.updated_at + SLACK
+    ]
+    unknown = [thread.number for thread in listed if thread.number not in seen]
+    changed = await with_news(repo, doubted)
     async with repo.change() as change:
-        seen = await thread_store.many(change.db, repo.id, [t.number for t in listed])
-        for thread in listed:
-            known = seen.get(thread.number)
-            if not known or known.seen_at <= thread.updated_at + SLACK:
-                change.request(Kind.THREAD, thread.number)
+        for number in unknown + changed:
+            change.request(Kind.THREAD, number)
         if not repo.record.adopted:
             for number in await _open_when_last_seen(change):
                 change.request(Kind.THREAD, number)

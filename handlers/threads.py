@@ -2,7 +2,6 @@
 
 import logging
 from contextlib import suppress
-from http import HTTPStatus
 
 from asyncpg import TransactionRollbackError
 
@@ -32,15 +31,6 @@ class _AlreadyObeyed(Exception):
 
 async def attend(repo: Repo, number: int) -> None:
     """Look at a thread, then answer what has been asked on it, in order."""
-    try:
-        await _attend(repo, number)
-    except Rejected as rejection:
-        if rejection.status == HTTPStatus.UNAUTHORIZED:  # Waited out, so that no act is given up.
-            raise Unavailable(str(rejection)) from rejection
-        raise
-
-
-async def _attend(repo: Repo, number: int) -> None:
     # Acts that arrive after the look wait for the next, which will see what their authors saw.
     delivered = await store.waiting_acts(repo.db, repo.id, number)
     if not repo.record.active and await _has_a_first_command(repo, delivered):
@@ -80,8 +70,6 @@ async def _answer(repo: Repo, thread: Thread, act: Act) -> None:
     except Refused as refusal:
         await _refuse(repo, act, refusal)
     except Rejected as rejection:
-        if rejection.status == HTTPStatus.UNAUTHORIZED:  # About Dibs's token, not the command.
-            raise
         reason = f"GitHub answered {code(rejection)}."
         await _refuse(repo, act, Refused(reason, "Check the app's permissions."))
     except Exception:

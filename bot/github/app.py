@@ -1,7 +1,7 @@
 """The GitHub App's identity, and a client for each of its installations."""
 
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 
 import httpx
 import jwt
@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from bot.clock import Clock
 from bot.github.client import Client, convert
 from bot.github.credentials import Credential, Grant
-from bot.github.errors import NotFound, Rejected
+from bot.github.errors import NotFound, Unauthorized
 from bot.github.exchange import Account
 from bot.github.limits import RateLimits
 from bot.github.pacing import Pacer, Urgency
@@ -79,11 +79,12 @@ class GitHubApp:
             )
         except NotFound as error:
             # As NotFound, it would tell the caller that whatever it asked for does not exist.
-            raise Rejected(401, f"The app has no installation {installation_id}") from error
+            raise Unauthorized(f"The app has no installation {installation_id}") from error
         minted = convert(answer, _AccessToken)
         return Grant(minted.token, renew_at=minted.expires_at - TOKEN_MARGIN)
 
 
+@cache  # Checking an RSA key takes 50 ms.
 def _load_key(pem: str) -> RSAPrivateKey:
     problem = "The app's private key must be the unencrypted RSA key, in PEM, that GitHub issued"
     try:

@@ -1,13 +1,17 @@
 """What CI has said of a commit: check suites, their runs, and commit statuses."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from bot.github import runs
 from bot.github.remote import MORE, Node, Page, Remote
 
 PENDING = "pending"
+NOT_RUN = "not_run"
 
 _RUNS = f"""checkRuns(first: 100, after: $after, filterBy: {{ checkType: LATEST }}) {{
     {MORE} nodes {{ databaseId name conclusion detailsUrl }}
@@ -96,10 +100,6 @@ class CommitNode(Node, frozen=True):
     check_suites: Page[_Suite]
 
 
-class _Commit(Node, frozen=True):
-    object: CommitNode | None
-
-
 class _SuiteRuns(Node, frozen=True):
     check_runs: Page[_CheckRun]
 
@@ -108,16 +108,16 @@ class _FoundSuite(Node, frozen=True):
     node: _SuiteRuns
 
 
-async def read(remote: Remote, sha: str) -> list[Suite]:
-    commit = await _read_commit(remote, sha, None)
-    return await suites_of(remote, commit) if commit else []
+async def read(remote: Remote, shas: Sequence[str]) -> dict[str, list[Suite]]:
+    commits = await _read_commits(remote, shas, None)
+    return {sha: await suites_of(remote, commits[sha]) if sha in commits else [] for sha in shas}
 
 
 async def suites_of(remote: Remote, commit: CommitNode) -> list[Suite]:
     """All of a commit's results. Of a workflow's runs for one event, only the newest counts."""
 
     async def more_suites(after: str | None) -> Page[_Suite]:
-        more = await _read_commit(remote, commit.oid, after)
+        more = (await _read_commits(remote, [commit.oid], after)).get(commit.oid)
         return more.check_suites if more else Page()
 
     nodes = await commit.check_suites.all(more_suites)
@@ -135,20 +135,19 @@ async def suites_of(remote: Remote, commit: CommitNode) -> list[Suite]:
 
 
 async def _suite(remote: Remote, node: _Suite) -> Suite:
-    runs = await node.check_runs.all(partial(_more_runs, remote, node.id))
-    run = node.workflow_run
-    return Suite(
-        checks=tuple(
-            Check(r.name, _state(r.conclusion), r.details_url, r.database_id) for r in runs
-        ),
-        app=node.app.database_id if node.app else None,
-        run=WorkflowRun(
-            run.database_id, run.workflow.name, run.event, run.url, _state(node.conclusion)
-        )
-        if run
-        else None,
-        started_at=node.created_at,
-    )
+    checks = [
+        Check(check.name, _state(check.conclusion), check.details_url, check.database_id)
+        for check in await node.check_runs.all(partial(_more_runs, remote, node.id))
+    ]
+    app, run = node.app.database_id if node.app else None, node.workflow_run
+    if run is None:
+        return Suite(tuple(checks), app, None, node.created_at)
+    if any(check.state == "failure" for check in checks):
+        unrun = await runs.failed_without_running(remote, run.database_id)
+        checks = [replace(check, state=NOT_RUN) if check.id in unrun else check for check in checks]
+    state = _state(node.conclusion)
+    workflow = WorkflowRun(run.database_id, run.workflow.name, run.event, run.url, state)
+    return Suite(tuple(checks), app, workflow, node.created_at)
 
 
 def _state(conclusion: str | None) -> str:
@@ -160,14 +159,15 @@ def _status_check(status: _Context) -> Check:
     return Check(status.context, states.get(status.state, PENDING), status.target_url)
 
 
-async def _read_commit(remote: Remote, sha: str, after: str | None) -> CommitNode | None:
-    found = await remote.select(
-        f"object(oid: $sha) {{ ... on Commit {{ {COMMIT_FIELDS} }} }}",
-        _Commit,
-        sha=("GitObjectID!", sha),
+async def _read_commits(
+    remote: Remote, shas: Sequence[str], after: str | None
+) -> dict[str, CommitNode]:
+    return await remote.select_each(
+        f"object(oid: $each) {{ ... on Commit {{ {COMMIT_FIELDS} }} }}",
+        CommitNode,
+        ("GitObjectID!", shas),
         after=("String", after),
     )
-    return found.object
 
 
 async def _more_runs(remote: Remote, suite: str, after: str | None) -> Page[_CheckRun]:

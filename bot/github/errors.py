@@ -27,6 +27,10 @@ class Unavailable(GitHubError):
     """No definite answer came: a write may or may not have happened."""
 
 
+class Unauthorized(Unavailable):
+    """The credentials were refused, which says nothing of the request: it is waited out too."""
+
+
 class RateLimited(GitHubError):
     """GitHub's limit or our own pacing: nothing happened, and nothing will before `retry_at`."""
 

@@ -14,7 +14,7 @@ from gidgethub.sansio import accept_format
 from bot.clock import Clock
 from bot.github.answers import Complaint
 from bot.github.credentials import Credential
-from bot.github.errors import GitHubError, NotFound, Rejected, Unavailable
+from bot.github.errors import GitHubError, NotFound, Rejected, Unauthorized, Unavailable
 from bot.github.etags import EtagCache
 from bot.github.limits import Budget, RateLimits
 from bot.github.pacing import Pacer, Urgency
@@ -148,6 +148,8 @@ class Exchange(gidgethub.httpx.GitHubAPI):
         if response.is_client_error or self._budget == "graphql":  # GraphQL fails with a 200.
             complaint = str(Complaint.of(response)).replace(token, "***")
         self._account.limits.observe(self._budget, response, complaint)
+        if response.status_code == 401:
+            raise Unauthorized(complaint)
         if response.is_client_error:
             refusal = NotFound if response.status_code in (404, 410) else Rejected
             raise refusal(response.status_code, complaint or response.reason_phrase)

@@ -22,7 +22,6 @@ _REFUSED_REF = re.compile(rf"^!\t\S*:{_HEADS}(.+)\t\[(?:remote )?rejected\] \((.
 _REMOTE_REMARK = re.compile(r"^remote: *(\S.*?)\s*$", re.M)
 _REFUSALS = (
     (NotFound, 404, r"not our ref|unadvertised object|repository '.*' not found"),
-    (Rejected, 401, r"Authentication failed|could not read Username"),
     (Rejected, 403, r"returned error: 403"),
 )
 
@@ -116,6 +115,18 @@ class Mirror:
         await self.fetch(sha)
         return bool(await self.store.output("ls-tree", sha, "--", path))
 
+    async def changes(self, old: str, new: str) -> dict[str, int]:
+        """The paths that differ between two commits, with the lines added and removed in each."""
+        await self.fetch(old, new)
+        listing = await self.store.output("diff-tree", "-r", "-z", "--numstat", old, new)
+        rows = (row.split("\t", 2) for row in listing.split("\0")[:-1])
+        return {path: sum(int(n) for n in counts if n != "-") for *counts, path in rows}
+
+    async def distance(self, old: str, new: str) -> int:
+        """How many of `new`'s commits `old` lacks."""
+        await self.fetch(old, new)
+        return int(await self.store.output("rev-list", "--count", new, f"^{old}", "--"))
+
     async def contains(self, descendant: str, ancestor: str) -> bool:
         _require_shas(ancestor)
         await self.fetch(descendant)
@@ -135,6 +146,8 @@ class Mirror:
         token = await self._token()
         login = b64encode(f"x-access-token:{token}".encode()).decode()
         settings = {"http.extraHeader": f"Authorization: Basic {login}"}
+        if self._url.startswith("http://127.0.0.1:"):  # No proxy can reach the sandbox.
+            settings["http.proxy"] = ""
         outcome = await self.store.run(*arguments, settings=settings)
         errors = outcome.errors.replace(login, "***").replace(token, "***")
         return Outcome(outcome.status, outcome.output, errors)

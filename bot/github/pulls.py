@@ -1,6 +1,7 @@
 """What the merge queue reads of pull requests, and does to them."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from msgspec import Struct
 
@@ -9,11 +10,14 @@ from bot.github.assembly import MergeMethod
 from bot.github.pacing import Urgency
 from bot.github.remote import ACTOR, Actor, Node, Oid, Page, Remote, login_of
 
-# Each asks for up to 5,000 check runs, and a query has 10 seconds.
-_PULLS_PER_QUERY = 20
-
 _STANDING = f"""
-    state isDraft baseRefName headRefOid reviewDecision
+    state isDraft baseRefName headRefOid isCrossRepository reviewDecision
+    timelineItems(last: 1, itemTypes: [READY_FOR_REVIEW_EVENT, BASE_REF_CHANGED_EVENT]) {{
+        nodes {{
+            ... on ReadyForReviewEvent {{ createdAt }}
+            ... on BaseRefChangedEvent {{ createdAt }}
+        }}
+    }}
     latestOpinionatedReviews(first: 100, writersOnly: true) {{
         nodes {{ state author {ACTOR} commit {{ oid }} }}
     }}
@@ -27,6 +31,9 @@ class Standing(Struct, frozen=True):
     draft: bool
     base: str
     head: str
+    fork: bool
+    ready_at: datetime | None  # When it last left draft or changed its base.
+    merge_state: str
     needs_review: bool
     objectors: tuple[str, ...]
     head_approved: bool
@@ -37,6 +44,10 @@ class _Review(Node, frozen=True):
     state: str
     author: Actor | None
     commit: Oid | None
+
+
+class _Event(Node, frozen=True):
+    created_at: datetime
 
 
 class _PullCommit(Node, frozen=True):
@@ -51,25 +62,22 @@ class _Pull(Node, frozen=True):
     review_decision: str | None
     latest_opinionated_reviews: Page[_Review]
     commits: Page[_PullCommit]
+    is_cross_repository: bool
+    timeline_items: Page[_Event]
+    merge_state_status: str = "UNKNOWN"
 
 
-async def standings(remote: Remote, numbers: Sequence[int]) -> dict[int, Standing]:
-    """Those that no longer exist are left out."""
-    found = {}
-    for start in range(0, len(numbers), _PULLS_PER_QUERY):
-        batch = {f"p{i}": n for i, n in enumerate(numbers[start : start + _PULLS_PER_QUERY])}
-        nodes = await remote.select(
-            " ".join(
-                f"{alias}: pullRequest(number: ${alias}) {{ {_STANDING} }}" for alias in batch
-            ),
-            dict[str, _Pull | None],
-            after=("String", None),
-            **{alias: ("Int!", number) for alias, number in batch.items()},
-        )
-        for alias, node in nodes.items():
-            if node:
-                found[batch[alias]] = await _standing(remote, node)
-    return found
+async def standings(
+    remote: Remote, numbers: Sequence[int], *, ask_if_behind: bool = False
+) -> dict[int, Standing]:
+    """Those that no longer exist are left out. `ask_if_behind` makes GitHub merge each."""
+    nodes = await remote.select_each(
+        f"pullRequest(number: $each) {{ {_STANDING} {'mergeStateStatus' * ask_if_behind} }}",
+        _Pull,
+        ("Int!", numbers),
+        after=("String", None),
+    )
+    return {number: await _standing(remote, node) for number, node in nodes.items()}
 
 
 async def _standing(remote: Remote, node: _Pull) -> Standing:
@@ -82,10 +90,15 @@ async def _standing(remote: Remote, node: _Pull) -> Standing:
         draft=node.is_draft,
         base=node.base_ref_name,
         head=head,
+        fork=node.is_cross_repository,
+        ready_at=max((event.created_at for event in node.timeline_items.items), default=None),
+        merge_state=node.merge_state_status.lower(),
         needs_review=node.review_decision not in (None, "APPROVED"),
         objectors=tuple(login_of(r.author) for r in reviews if r.state == "CHANGES_REQUESTED"),
         head_approved=any(r.state == "APPROVED" and r.commit == Oid(head) for r in reviews),
-        suites=await (checks.suites_of(remote, commit) if commit else checks.read(remote, head)),
+        suites=await checks.suites_of(remote, commit)
+        if commit
+        else (await checks.read(remote, [head]))[head],
     )
 
 
@@ -99,6 +112,12 @@ async def merge(remote: Remote, number: int, head: str, method: MergeMethod) -> 
         n=number,
     )
     return str(merged["sha"])
+
+
+async def update_branch(remote: Remote, number: int, head: str) -> None:
+    """Have GitHub merge the base into this head. The new commit comes a little later."""
+    body = {"expected_head_sha": head}
+    await remote.write("PUT", "/pulls/{n}/update-branch", body, urgency=Urgency.LANDING, n=number)
 
 
 async def edit(remote: Remote, number: int, **fields: str) -> None:

@@ -1,6 +1,6 @@
 """One repository's part of GitHub's API, and the shapes that its answers share."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
@@ -12,6 +12,9 @@ from bot.github.pacing import Urgency
 from bot.people import canonical_login
 
 T = TypeVar("T")
+K = TypeVar("K")
+
+_FIELDS_PER_QUERY = 20  # Each may ask for 5,000 check runs, and a query has 10 seconds.
 
 MORE = "pageInfo { hasNextPage endCursor }"
 ACTOR = "{ __typename login }"
@@ -101,6 +104,28 @@ class Remote:
             **{name: value for name, (_, value) in variables.items()},
         )
         return answer.repository
+
+    async def select_each(
+        self,
+        field: str,
+        /,
+        into: type[T],
+        each: tuple[str, Sequence[K]],
+        **variables: tuple[str, object],
+    ) -> dict[K, T]:
+        """Query one field for many values of `$each`. Those that give null are left out."""
+        kind, keys = each
+        found = {}
+        for start in range(0, len(keys), _FIELDS_PER_QUERY):
+            batch = {f"n{i}": key for i, key in enumerate(keys[start : start + _FIELDS_PER_QUERY])}
+            nodes: dict[str, T | None] = await self.select(
+                " ".join(f"{alias}: {field.replace('$each', f'${alias}')}" for alias in batch),
+                dict[str, into | None],  # type: ignore[valid-type]
+                **variables,
+                **{alias: (kind, key) for alias, key in batch.items()},
+            )
+            found.update({batch[alias]: node for alias, node in nodes.items() if node})
+        return found
 
     def _within(self, path: str) -> str:
         return f"/repos/{self.owner}/{self.name}{path}"

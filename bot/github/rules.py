@@ -15,6 +15,9 @@ class RequiredCheck(Struct, frozen=True):
 class Rules(Struct, frozen=True):
     checks: tuple[RequiredCheck, ...]
     methods: tuple[MergeMethod, ...]  # The one that Dibs prefers first.
+    strict: bool  # A pull request must hold the tip. Classic protection may not let on.
+    merge_queue: bool
+    guarded: bool  # It takes changes only through reviews or checks.
 
 
 class _Context(Struct):
@@ -25,6 +28,7 @@ class _Context(Struct):
 
 class _ClassicChecks(Struct):
     checks: list[_Context] = []
+    strict: bool = False
 
 
 class _Protection(Struct):
@@ -37,6 +41,7 @@ class _Branch(Struct):
 
 class _Parameters(Struct):
     required_status_checks: list[_Context] = []
+    strict_required_status_checks_policy: bool = False
     allowed_merge_methods: list[str] | None = None
 
 
@@ -75,6 +80,13 @@ async def read(remote: Remote, branch: str) -> Rules:
     return Rules(
         checks=tuple(dict.fromkeys(map(_required, contexts))),
         methods=_methods(settings, rules),
+        strict=bool(contexts)
+        and (
+            classic.strict or any(r.parameters.strict_required_status_checks_policy for r in rules)
+        ),
+        merge_queue=any(rule.type == "merge_queue" for rule in rules),
+        guarded=bool(contexts or (settings.ref and settings.ref.ref_update_rule))
+        or any(rule.type == "pull_request" for rule in rules),
     )
 
 

@@ -1,7 +1,9 @@
 """Reading an issue or a pull request, with what people did to it, in one query."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
@@ -22,7 +24,8 @@ _TIMELINE = f"""
     }}"""
 _FILES = f"files(first: 100, after: $after) {{ {MORE} nodes {{ path }} }}"
 _COMMON = f"""
-    title body closed closedAt updatedAt author {ACTOR} labels(first: 100) {{ nodes {{ name }} }}
+    title body closed closedAt lastEditedAt updatedAt author {ACTOR}
+    labels(first: 100) {{ nodes {{ name }} }}
     {_TIMELINE}"""
 _THREAD = f"""
     __typename
@@ -78,6 +81,7 @@ class Issue(Node, frozen=True, tag_field="__typename"):
     body: str
     closed: bool
     closed_at: datetime | None
+    last_edited_at: datetime | None
     updated_at: datetime
     author: Actor | None
     labels: Page[Label]
@@ -95,10 +99,6 @@ class PullRequest(Issue, frozen=True):
     files: Page[_File] | None  # Null when the diff is too large to work out.
 
 
-class _Found(Node, Generic[T], frozen=True):
-    thread: T | None
-
-
 class _More(Node, Generic[T], frozen=True):
     page: Page[T]
 
@@ -109,39 +109,47 @@ class Look(Struct, frozen=True):
     files: list[str]
 
 
-async def look(remote: Remote, number: int, since: datetime) -> Look | None:
-    """The thread as it is now and its timeline from `since` on, or None if there is none."""
-    start = {"since": ("DateTime", timestamp(since))}
-
-    async def select(fields: str, into: type[T], **variables: tuple[str, object]) -> T | None:
-        found = await remote.select(
-            f"thread: issueOrPullRequest(number: $number) {{ {fields} }}",
-            _Found[into],  # type: ignore[valid-type]
-            number=("Int!", number),
-            **variables,
-        )
-        return found.thread
-
-    async def more_timeline(after: str | None) -> Page[TimelineItem]:
-        fields = f"... on {type(node).__name__} {{ page: {_TIMELINE} }}"
-        more = await select(fields, _More[TimelineItem], after=("String", after), **start)
-        return more.page if more else Page()
-
-    async def more_files(after: str | None) -> Page[_File]:
-        fields = f"... on PullRequest {{ page: {_FILES} }}"
-        more = await select(fields, _More[_File], after=("String", after))
-        return more.page if more else Page()
-
-    node: Issue | None = await select(
-        _THREAD,
+async def look(remote: Remote, numbers: Sequence[int], since: datetime) -> dict[int, Look]:
+    """Those of the threads that exist, as they are now, with their timelines from `since` on."""
+    start = ("DateTime", timestamp(since))
+    nodes: dict[int, Issue] = await remote.select_each(
+        f"issueOrPullRequest(number: $each) {{ {_THREAD} }}",
         Issue | PullRequest,  # type: ignore[arg-type]
+        ("Int!", numbers),
         after=("String", None),
-        **start,
+        since=start,
     )
-    if node is None:
-        return None
-    files = await node.files.all(more_files) if isinstance(node, PullRequest) and node.files else []
-    return Look(node, await node.timeline_items.all(more_timeline), [file.path for file in files])
+    looks = {}
+    for number, node in nodes.items():
+        more = partial(_more, remote, number, type(node).__name__)
+        timeline = await node.timeline_items.all(
+            partial(more, _TIMELINE, TimelineItem, since=start)
+        )
+        files = node.files if isinstance(node, PullRequest) else None
+        paths = (
+            [file.path for file in await files.all(partial(more, _FILES, _File))] if files else []
+        )
+        looks[number] = Look(node, timeline, paths)
+    return looks
+
+
+async def _more(
+    remote: Remote,
+    number: int,
+    kind: str,
+    connection: str,
+    item: Any,
+    after: str | None,
+    **variables: tuple[str, object],
+) -> Page[Any]:
+    found = await remote.select_each(
+        f"issueOrPullRequest(number: $each) {{ ... on {kind} {{ page: {connection} }} }}",
+        _More[item],
+        ("Int!", [number]),
+        after=("String", after),
+        **variables,
+    )
+    return found[number].page if found else Page()
 
 
 class Listed(Struct, frozen=True):

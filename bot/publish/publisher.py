@@ -5,7 +5,6 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
-from http import HTTPStatus
 
 from bot import labels
 from bot.github import comments, own_checks
@@ -72,8 +71,6 @@ async def _unless_refused(repo: Repo, display: Display) -> AsyncIterator[None]:
     try:
         yield
     except Rejected as refusal:
-        if refusal.status == HTTPStatus.UNAUTHORIZED:  # That is no fault of the thread's.
-            raise
         log.warning("%s#%d refused a write: %s", repo.record.full_name, display.thread, refusal)
         async with repo.change() as change:
             change.log("publish.refused", thread=display.thread, reason=str(refusal))

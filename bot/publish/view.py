@@ -54,8 +54,10 @@ async def _gates(repo: Repo, thread: Thread, view: View) -> None:
 async def _queue(repo: Repo, thread: Thread, view: View) -> None:
     if thread.pull and (entry := await queue_store.entry(repo.db, repo.id, thread.number)):
         view.labels.add(labels.QUEUED)
-        view.status.append(entry.progress.status)
-        view.settled = bool(entry.progress.status)
+        if entry.progress.status:
+            view.status.append(entry.progress.status.text)
+        else:
+            view.settled = False
 
 
 async def _overlaps(repo: Repo, thread: Thread, view: View) -> None:

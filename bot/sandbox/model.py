@@ -202,6 +202,7 @@ class CheckRun:
     external_id: str = ""
     output: dict[str, str | None] = field(default_factory=dict)
     attempt: int = 1
+    steps: list[tuple[str, str]] = field(default_factory=list)  # Each one's name and conclusion.
 
 
 @dataclass(eq=False)

@@ -25,7 +25,7 @@ class Thread(Struct, frozen=True):
     title: str
     author: str
     labels: tuple[str, ...]
-    updated_at: datetime
+    edited_at: datetime | None  # When its body was last changed.
     seen_at: datetime
     pull: Pull | None
 
@@ -63,6 +63,7 @@ class Act(Struct, frozen=True):
 
 class Sighting(Struct, frozen=True):
     thread: Thread
+    updated_at: datetime
     body: str = ""
     files: tuple[str, ...] = ()
     closed_at: datetime | None = None

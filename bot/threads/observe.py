@@ -1,6 +1,6 @@
 """Taking in a thread as it is now. The same code serves a webhook and a reconcile."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -30,11 +30,38 @@ async def record_comment(change: Change, number: int, comment: Comment) -> None:
 async def look(repo: Repo, number: int) -> Sighting | None:
     """Read the thread with the acts since the last look. One that is gone reads as closed."""
     known = await store.get(repo.db, repo.id, number)
-    since = max(repo.record.since, known.seen_at - REREAD) if known else repo.record.since
+    since = _acts_since(repo, known) if known else repo.record.since
     seen = await sighting.read(repo, number, since)
     if seen is None and known:
-        return Sighting(replace(known, state="closed", labels=(), seen_at=repo.now))
+        return Sighting(replace(known, state="closed", labels=(), seen_at=repo.now), repo.now)
     return seen
+
+
+async def with_news(repo: Repo, known: list[Thread]) -> list[int]:
+    """Those that need a look. Most have been updated only by Dibs, and one query clears many."""
+    if not known:
+        return []
+    started, since = repo.now, min(_acts_since(repo, thread) for thread in known)
+    seen = await sighting.read_many(repo, [thread.number for thread in known], since)
+    done = await store.known_acts(repo.db, repo.id, (a for s in seen.values() for a in s.acts))
+    same = [
+        thread.number
+        for thread in known
+        if (now := seen.get(thread.number))
+        and _essence(now.thread) == _essence(thread)
+        and all(act.id in done for act in now.acts)
+    ]
+    await store.mark_seen(repo.db, repo.id, same, started)
+    return [thread.number for thread in known if thread.number not in same]
+
+
+def _acts_since(repo: Repo, known: Thread) -> datetime:
+    return max(repo.record.since, known.seen_at - REREAD)
+
+
+def _essence(thread: Thread) -> object:
+    pull = thread.pull and replace(thread.pull, stranger=False)
+    return thread.state, thread.title, thread.edited_at, set(thread.labels), pull
 
 
 async def observe(repo: Repo, seen: Sighting) -> None:
@@ -56,7 +83,7 @@ async def observe(repo: Repo, seen: Sighting) -> None:
                 await overlaps.follow(change, seen, thread.pull)
             if _standing(before) != _standing(thread):
                 await hints.pull_changed(change, thread.number)
-            if before is None and thread.updated_at < repo.record.since:
+            if before is None and seen.updated_at < repo.record.since:
                 change.hush()  # It was here before Dibs: adopt it without a word.
 
 

@@ -22,10 +22,16 @@ _FIELD = re.compile(r"[*_]*(agent|task)s?[*_]*\s*:[*_\s]*+(.*[^*\s])[*\s]*", re.
 
 async def read(repo: Repo, number: int, acts_since: datetime | None = None) -> Sighting | None:
     """The thread as it is on GitHub now, or None if there is no such thread."""
+    return (await read_many(repo, [number], acts_since or repo.now)).get(number)
+
+
+async def read_many(repo: Repo, numbers: list[int], acts_since: datetime) -> dict[int, Sighting]:
     seen_at = repo.now
-    look = await github.look(repo.github, number, acts_since or seen_at)
-    if look is None:
-        return None
+    looks = await github.look(repo.github, numbers, acts_since)
+    return {n: await _sighting(repo, n, look, seen_at) for n, look in looks.items()}
+
+
+async def _sighting(repo: Repo, number: int, look: github.Look, seen_at: datetime) -> Sighting:
     node = look.node
     pull = node if isinstance(node, github.PullRequest) else None
     thread = Thread(
@@ -34,13 +40,15 @@ async def read(repo: Repo, number: int, acts_since: datetime | None = None) -> S
         title=node.title,
         author=login_of(node.author),
         labels=tuple(label.name for label in node.labels.items),
-        updated_at=node.updated_at,
+        edited_at=node.last_edited_at,
         seen_at=seen_at,
         pull=_pull(repo, pull) if pull else None,
     )
     own_login = (await repo.app.identity()).login
     acts = [act for item in look.timeline for act in _acts(number, item) if act.login != own_login]
-    return Sighting(thread, node.body, tuple(look.files), node.closed_at, tuple(acts))
+    return Sighting(
+        thread, node.updated_at, node.body, tuple(look.files), node.closed_at, tuple(acts)
+    )
 
 
 def comment_acts(thread: int, comment: int, login: str, body: str, at: datetime) -> list[Act]:

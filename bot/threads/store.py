@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from msgspec.structs import astuple
 
@@ -34,14 +35,29 @@ async def open_pulls_for(db: Queries, repository: int, tasks: Iterable[str]) -> 
 async def save(db: Queries, repository: int, thread: Thread) -> None:
     await db.run(
         """INSERT INTO threads
-               (repository, number, state, title, author, labels, updated_at, seen_at, pull)
+               (repository, number, state, title, author, labels, edited_at, seen_at, pull)
            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
            ON CONFLICT (repository, number) DO UPDATE SET
-               (state, title, author, labels, updated_at, seen_at, pull)
+               (state, title, author, labels, edited_at, seen_at, pull)
                = ($3, $4, $5, $6, $7, $8, $9)""",
         repository,
         *astuple(thread),
     )
+
+
+async def mark_seen(db: Queries, repository: int, numbers: list[int], at: datetime) -> None:
+    await db.run(
+        "UPDATE threads SET seen_at = $3 WHERE repository = $1 AND number = ANY ($2)",
+        repository,
+        numbers,
+        at,
+    )
+
+
+async def known_acts(db: Queries, repository: int, acts: Iterable[Act]) -> set[str]:
+    ids = [act.id for act in acts]
+    sql = "SELECT id FROM acts WHERE repository = $1 AND id = ANY ($2) AND done"
+    return set(await db.column(str, sql, repository, ids))
 
 
 async def relabel(
@@ -89,5 +105,26 @@ async def close_act(db: Queries, repository: int, act: Act) -> bool:
                RETURNING true""",
             repository,
             act.id,
+        )
+    )
+
+
+async def pull_from(db: Queries, repository: int, branch: str) -> Thread | None:
+    """The latest open or merged pull request whose head is this branch of the repository."""
+    return await db.first(
+        Thread,
+        """SELECT * FROM threads WHERE repository = $1 AND state <> 'closed' AND pull @> $2
+           ORDER BY number DESC LIMIT 1""",
+        repository,
+        {"branch": branch, "fork": False},
+    )
+
+
+async def any_merged_into(db: Queries, repository: int, branch: str) -> bool:
+    return bool(
+        await db.value(
+            "SELECT true FROM threads WHERE repository = $1 AND state = 'merged' AND pull @> $2",
+            repository,
+            {"base": branch},
         )
     )

@@ -14,7 +14,14 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from httpx import Response
 
 from bot.github.app import GitHubApp
-from bot.github.errors import GitHubError, NotFound, RateLimited, Rejected, Unavailable
+from bot.github.errors import (
+    GitHubError,
+    NotFound,
+    RateLimited,
+    Rejected,
+    Unauthorized,
+    Unavailable,
+)
 from bot.github.etags import EtagCache
 from bot.github.pacing import Urgency
 from tests.clock import ManualClock
@@ -120,7 +127,7 @@ async def test_a_refused_token_is_replaced_once_and_never_shown(github):
     refusal = Response(401, json={"message": "Bad credentials: ghs_2"})
     route = github.answers("/issue", refusal, ok(), refusal, refusal)
     await github.write()
-    with pytest.raises(Rejected, match=r"Bad credentials: \*\*\* \(401\)"):
+    with pytest.raises(Unauthorized, match=r"Bad credentials: \*\*\*"):
         await github.write()
     sent = [call.request.headers["authorization"] for call in route.calls]
     assert sent == ["Bearer ghs_0", "Bearer ghs_1", "Bearer ghs_1", "Bearer ghs_2"]
@@ -128,9 +135,8 @@ async def test_a_refused_token_is_replaced_once_and_never_shown(github):
 
 async def test_a_removed_installation_does_not_look_like_a_missing_issue(github):
     github.mint.mock(side_effect=[Response(404, json={"message": "Not Found"})])
-    with pytest.raises(Rejected, match="no installation 1") as refusal:
+    with pytest.raises(Unauthorized, match="no installation 1"):
         await github.read()
-    assert not isinstance(refusal.value, NotFound)
 
 
 async def test_variables_are_escaped_and_the_version_is_pinned(github):

@@ -118,7 +118,7 @@ async def test_only_full_shas_name_commits(remote):
 
 @pytest.mark.parametrize(
     ("status", "error"),
-    [(401, Rejected), (403, Rejected), (404, NotFound), (502, Unavailable), (301, Unavailable)],
+    [(401, Unavailable), (403, Rejected), (404, NotFound), (502, Unavailable), (301, Unavailable)],
 )
 async def test_http_failures_are_sorted_and_the_token_stays_private(remote, status, error):
     logins = []

@@ -42,12 +42,12 @@ class CI:
     def running(self) -> list[Job]:
         return list(self._running)
 
-    async def finish(self, job: Job, conclusion: str) -> None:
-        """End a job that is in progress."""
+    async def finish(self, job: Job, conclusion: str, *, ran: bool = True) -> None:
+        """End a job that is in progress. One that billing or a lost runner stops ran no step."""
         if job not in self._running:
             raise ValueError(f"{job} is not in progress")
         self._running[job].cancel()
-        self._conclude(job, conclusion)
+        self._conclude(job, conclusion, ran=ran)
 
     def hear(self, event: Happening) -> None:
         trigger = trigger_of(event) if self.enabled else None
@@ -170,8 +170,9 @@ class CI:
         if conclusion:
             self._conclude(job, conclusion)
 
-    def _conclude(self, job: Job, conclusion: str) -> None:
+    def _conclude(self, job: Job, conclusion: str, *, ran: bool = True) -> None:
         del self._running[job]
+        job.check.steps = [("Run the job's steps", conclusion)] if ran else []
         reporting.complete_check(self._hub, job.check, conclusion)
         self._advance(self._plans[job.run_id])
 

@@ -158,6 +158,9 @@ def job(run: WorkflowRun, check: CheckRun) -> Json:
         "head_branch": run.suite.head_branch,
         "created_at": stamp(check.started_at),
         "labels": [],
-        "steps": [],
+        "steps": [
+            {"number": number, "name": name, "status": "completed", "conclusion": conclusion}
+            for number, (name, conclusion) in enumerate(check.steps, start=1)
+        ],
         **dict.fromkeys(("runner_id", "runner_name", "runner_group_id", "runner_group_name")),
     }
