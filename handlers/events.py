@@ -12,7 +12,7 @@ from bot.gates import store as gate_store
 from bot.gates.model import Condition
 from bot.github.comments import User
 from bot.publish import displays
-from bot.queue import candidates, hints
+from bot.queue import candidates, hints, pushes
 from bot.queue import store as queue_store
 from bot.repo import Repo
 from bot.store.jobs import Kind
@@ -38,8 +38,7 @@ class Context:
         return user is not None and user.login == self.own_login
 
     def look_at(self, number: int, event: payloads.Payload) -> None:
-        # Dibs knows its own labels. A merge, though, closes issues in its name.
-        news = event.action == "closed" or not self.is_own(event.sender)
+        news = event.action not in ("labeled", "unlabeled") or not self.is_own(event.sender)
         if self.repo.record.active and event.action in _WORTH_A_LOOK and news:
             self.change.request(Kind.THREAD, number)
 
@@ -66,6 +65,10 @@ async def pull_request(context: Context, event: payloads.PullEvent) -> None:
         return
     if pull.merged:  # A merge cannot be undone, so its gates need not wait for the look.
         await gates.follow_pull(context.change, pull.number, "merged")
+    if event.action == "synchronize" and event.sender and not context.is_own(event.sender):
+        await pushes.judge(
+            context.repo, context.change, pull.number, event.sender.canonical, pull.updated_at
+        )
     context.look_at(pull.number, event)
 
 
@@ -107,6 +110,11 @@ async def workflow_run(context: Context, event: payloads.WorkflowRunEvent) -> No
         change.request(Kind.GATE, condition)
     if event.action == "completed":
         await hints.checks_changed(change, run.head_sha)
+    elif event.action == "requested" and context.is_own(event.sender):
+        # A run can start after its build was cancelled.
+        wanted = await queue_store.is_building(change.db, change.repository, run.head_sha)
+        if candidates.is_candidate(run.head_branch or "") and not wanted:
+            change.request(Kind.STRAY_RUN, run.head_sha)
 
 
 ROUTES: dict[str, tuple[type[payloads.Payload], Callable[[Context, Any], Awaitable[None]]]] = {

@@ -1,5 +1,6 @@
 """The little that Dibs reads of a webhook: enough to know where to look."""
 
+from datetime import datetime
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -35,6 +36,7 @@ class Head(Struct):
 
 class PullRequest(Issue):
     head: Head
+    updated_at: datetime
     user: User | None = None
     merged: bool | None = None
 
@@ -58,6 +60,7 @@ class CheckRun(Struct):
 class WorkflowRun(Struct):
     id: Id
     head_sha: str
+    head_branch: str | None = None
 
 
 class IssueEvent(Payload):

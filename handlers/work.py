@@ -7,6 +7,7 @@ from bot.app import App
 from bot.config import refresh as config
 from bot.gates import settle as gates
 from bot.gates.model import Condition
+from bot.github import runs
 from bot.publish.publisher import publish
 from bot.queue.turn import take_turn
 from bot.reconcile import reconcile
@@ -49,6 +50,8 @@ async def _perform_in(repo: Repo, job: Job) -> datetime | None:
             return await reconcile(repo)
         case Kind.THREAD:
             await threads.attend(repo, int(job.key))
+        case Kind.STRAY_RUN:
+            await runs.cancel_all(repo.github, job.key)
         case Kind.GATE:
             await gates.check(repo, Condition.parse(job.key))
         case Kind.CONFIG:

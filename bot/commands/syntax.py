@@ -108,6 +108,8 @@ def _flags(parameter: click.Parameter) -> list[str]:
 def _parameter(field: inspect.Field) -> click.Parameter:
     assert isinstance(field.type, inspect.Metadata)
     kind, extra, name = field.type.type, field.type.extra or {}, field.encode_name
+    if isinstance(kind, inspect.UnionType):  # With None, for what may be left out.
+        kind = kind.types[0]
     many = isinstance(kind, inspect.VarTupleType)
     value_type: Any = int if isinstance(kind, inspect.IntType) else str
     metavar = extra.get("placeholder") or name.upper()

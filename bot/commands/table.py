@@ -93,9 +93,10 @@ class Queue(Command, frozen=True):
     """Land a pull request once it passes on the latest base."""
 
     name, job = "queue", "queue"
-    examples = ("queue", "queue 12")
+    examples = ("queue", "queue 12 --priority high")
 
     pr: PullRequest = None
+    priority: Annotated[Literal["low", "normal", "high"] | None, option("How urgent it is.")] = None
     sha: Annotated[str | None, option("Land this commit and no later one.", "SHA")] = None
 
 

@@ -13,6 +13,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
 class QueueConfig(Section, frozen=True):
     slots: Annotated[int, Meta(ge=1, le=50)] = 5
     method: Literal["merge", "squash", "rebase"] | None = None
+    landing: Literal["merge-api", "fast-forward"] = "merge-api"
     candidates: Literal["pull-request", "branch"] = "pull-request"
     required_checks: tuple[str, ...] = ()
     pull_only_checks: tuple[str, ...] = ()

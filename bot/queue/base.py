@@ -12,14 +12,21 @@ async def follow(queue: Queue) -> list[str]:
     branches = await queue.repo.git.remote_branches(queue.branch, pattern)
     tip = branches.pop(queue.branch, None)
     if tip is None:
+        queue.state.stranded = None
         for entry in list(queue.entries.values()):
             await queue.eject(entry, wording.base_gone(queue.branch))
-    elif tip != queue.state.tip and not queue.state.merging:
+    elif tip != queue.state.tip:
         await move_to(queue, tip)
+        queue.state.untested_since, queue.state.red = queue.now, None
         for build in queue.builds:
             build.outdated = build.outdated or not await still_tests(queue, build)
         await queue.save()
     return list(branches)
+
+
+async def is_unmoved(queue: Queue) -> bool:
+    tips = await queue.repo.git.remote_branches(queue.branch)
+    return tips.get(queue.branch) == queue.state.tip
 
 
 async def move_to(queue: Queue, tip: str) -> None:

@@ -31,7 +31,7 @@ def is_candidate(branch: str) -> bool:
 
 
 async def assemble(
-    queue: Queue, members: Sequence[Member], note: str = ""
+    queue: Queue, members: Sequence[Member], message: str = ""
 ) -> list[Commit] | Misfit:
     """The base's tip after each of these lands in turn, or the first that cannot."""
     await queue.repo.git.fetch(queue.tip, *(member.head for member in members))
@@ -41,8 +41,8 @@ async def assemble(
             queue.repo.git,
             tips[-1].sha if tips else queue.tip,
             member.head,
-            queue.policy.method,
-            message=f"Test pull request {member.number}{note}",
+            queue.method,
+            message=message.format(member.number),
             at=queue.now,
         )
         if isinstance(result, Conflict):
@@ -53,7 +53,7 @@ async def assemble(
 
 async def prepare(queue: Queue, members: Sequence[Member]) -> Build | Misfit:
     id = await store.next_build_id(queue.repo.db)
-    tips = await assemble(queue, members, f" in build {id}")
+    tips = await assemble(queue, members, f"Test pull request {{}} in build {id}")
     if isinstance(tips, Misfit):
         return tips
     top = tips[-1] if tips else None
@@ -78,6 +78,7 @@ async def _expects_ci(queue: Queue, build: Build) -> bool:
 async def launch(queue: Queue, build: Build) -> None:
     """Stored first, so that its results find it. One that is still `starting` later is dropped."""
     repo = queue.repo
+    assert build.branch
     queue.builds.append(build)
     await queue.save()
     await repo.git.push({build.branch: build.sha})

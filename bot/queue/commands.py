@@ -6,7 +6,8 @@ from bot.commands.call import Call, Reply
 from bot.github import pulls
 from bot.markdown import code, moment
 from bot.people import Role
-from bot.queue import candidates, store
+from bot.queue import candidates, stacks, store, wording
+from bot.queue.model import PRIORITIES, Ticket
 from bot.refusal import Refused
 from bot.store.jobs import Kind
 from bot.threads.model import Pull, Thread
@@ -30,21 +31,38 @@ async def queue(call: Call, command: table.Queue) -> Reply:
     outside = pull.fork or thread.author in _RUN_WITHOUT_SECRETS
     if outside and sha != pull.head:
         await _require_approval(call, thread, pull)
+    parent, branch = await stacks.locate(call.repo, pull)
+    if (await call.repo.rules(branch)).merge_queue:
+        raise Refused(
+            f"{code(branch)} requires GitHub's own merge queue, so Dibs cannot land on it.",
+            "Use that queue, or ask an admin to take it out of the branch's rules.",
+        )
     pinned = outside or bool(sha) or await call.repo.role(thread.author) < Role.WRITE
 
     change = await call.begin()
     old = await store.entry(change.db, change.repository, number)
-    asked = (pull.head, pull.base, pinned)
-    if old and (old.head, old.branch, old.pinned) == asked and not old.progress.rest:
-        return Reply(f"#{number} is already queued, since {moment(old.queued_at)}.")
+    ticket = Ticket(
+        number=number,
+        branch=branch,
+        base=pull.base,
+        parent=parent,
+        head=pull.head,
+        pinned=pinned,
+        priority=PRIORITIES.get(command.priority or "", old.priority if old else 0),
+        queued_by=call.login,
+        queued_at=old.queued_at if old else change.now,
+    )
+    if old and (old.head, old.base) == (pull.head, pull.base) and old.pinned >= pinned:
+        if old.priority != ticket.priority:
+            await store.set_priority(change, old, ticket.priority)
+            return Reply(f"#{number} now has {command.priority} priority.")
+        if not old.progress.rest:
+            return Reply(f"#{number} is already queued, since {moment(old.queued_at)}.")
     if old:
         await store.remove_entry(change, old)
         change.request(Kind.QUEUE, old.branch)
-    since = old.queued_at if old else change.now
-    await store.add_entry(
-        change, number, pull.base, pull.head, pinned=pinned, by=call.login, at=since
-    )
-    return Reply(f"Queued #{number} for {code(pull.base)}.", [number])
+    await store.add_entry(change, ticket)
+    return Reply(f"Queued #{number} for {code(branch)}.", [number])
 
 
 async def _require_approval(call: Call, thread: Thread, pull: Pull) -> None:
@@ -71,8 +89,18 @@ async def unqueue(call: Call, command: table.Unqueue) -> Reply:
 
 
 async def listing(call: Call) -> Reply:
-    entries = await store.entries(call.repo.db, call.repo.id)
-    lines = [f"- #{entry.number}: {entry.progress.status or 'just queued.'}" for entry in entries]
+    db, repository = call.repo.db, call.repo.id
+    entries = sorted(await store.entries(db, repository), key=lambda e: (e.branch, e.rank))
+    lines = []
+    for branch in dict.fromkeys([call.repo.record.default_branch, *(e.branch for e in entries)]):
+        if paused := await store.pause_reason(db, repository, branch):
+            lines.append(f"- {code(branch)}: {wording.paused(paused)}")
+        builds = [row.build for row in await store.builds(db, repository, branch)]
+        lines += [wording.running(branch, build) for build in builds if build.state == "running"]
+    lines += [
+        f"- #{entry.number}: {status.text if (status := entry.progress.status) else 'Just queued.'}"
+        for entry in entries
+    ]
     return Reply.listing(lines, "Nothing is queued.")
 
 

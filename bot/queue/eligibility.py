@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from bot.change import Change
+from msgspec.structs import replace
+
 from bot.gates import store as gate_store
 from bot.github import pulls
 from bot.github.checks import Suite
 from bot.github.pulls import Standing
 from bot.markdown import code, series
-from bot.queue import store, wording
+from bot.queue import store, strict, wording
 from bot.queue.model import Entry
 from bot.queue.verdict import Failed, Missing, Running, Verdict, Void
 from bot.queue.working import Queue
@@ -20,54 +21,84 @@ async def review(queue: Queue, entries: Sequence[Entry]) -> None:
     """Read these entries' pull requests again, and take out those that can no longer land."""
     if not entries:
         return
-    standings = await pulls.standings(queue.repo.github, [entry.number for entry in entries])
+    numbers = {number for entry in entries for number in (entry.number, entry.parent) if number}
+    standings = await pulls.standings(
+        queue.repo.github, sorted(numbers), ask_if_behind=bool(queue.policy.rules.checks)
+    )
+    for entry in entries:
+        standing = standings.get(entry.number)
+        if standing is None or standing.state != "open":
+            async with queue.change() as change:
+                await queue.remove(change, entry, "queue.closed", None)
+                change.request(Kind.THREAD, entry.number)
+        elif current := await _follow(queue, entry, standing, standings.get(entry.parent or 0)):
+            await _assess(queue, current, standing)
     async with queue.change() as change:
         await store.spend_entry_hints(change.db, list(entries))
-        for entry in entries:
-            entry.hints = 0
-            await _review(queue, change, entry, standings.get(entry.number))
+    for entry in entries:
+        entry.hints = 0
 
 
-async def _review(queue: Queue, change: Change, entry: Entry, standing: Standing | None) -> None:
-    if standing is None or standing.state != "open":
-        await queue.remove(change, entry, "queue.closed", None)
-        change.request(Kind.THREAD, entry.number)
-    elif standing.base != entry.branch:
-        await queue.remove(change, entry, "queue.ejected", wording.base_changed(standing.base))
-    elif standing.head != entry.head and entry.pinned:
-        await queue.remove(change, entry, "queue.ejected", wording.head_moved(standing.head))
+async def _follow(
+    queue: Queue, entry: Entry, standing: Standing, parent: Standing | None
+) -> Entry | None:
+    """The entry for the pull request's base and head as they are now, if it stays queued."""
+    unstacked = bool(parent and parent.state == "merged" and parent.base == entry.branch)
+    if standing.base != entry.base and not (unstacked and standing.base == entry.branch):
+        notice = wording.base_changed(standing.base)
+    elif entry.parent and not unstacked and not (parent and parent.state == "open"):
+        notice = wording.parent_gone(entry.parent, entry.branch)
+    elif not await _may_follow_head(queue, entry, standing.head):
+        notice = wording.head_moved(standing.head)
+    elif unstacked:
+        if standing.base != entry.branch:
+            await pulls.edit(queue.repo.github, entry.number, base=entry.branch)
+        return await _renew(
+            queue, replace(entry, head=standing.head, base=entry.branch, parent=None)
+        )
     elif standing.head != entry.head:
-        if successor := await _succeed(queue, change, entry, standing.head):
-            await _review(queue, change, successor, standing)
-    elif (
-        isinstance(verdict := queue.policy.judge_pull(standing.suites), Failed)
-        and not standing.draft
-    ):
-        await queue.remove(change, entry, "queue.ejected", wording.own_check_failed(verdict.check))
+        return await _renew(queue, replace(entry, head=standing.head))
     else:
-        progress, people = entry.progress, _people_wait(standing)
-        progress.waiting_for = people or _checks_wait(verdict)
-        progress.checks_running = not people and isinstance(verdict, Running)
-        progress.has_ci = bool(ci := queue.policy.ci(standing.suites))
-        progress.expects = _expected(ci)
+        return entry
+    await queue.eject(entry, notice)
+    return None
 
 
-async def _succeed(queue: Queue, change: Change, entry: Entry, head: str) -> Entry | None:
+async def _may_follow_head(queue: Queue, entry: Entry, head: str) -> bool:
+    return head == entry.head or not entry.pinned or await strict.is_own_update(queue, entry, head)
+
+
+async def _renew(queue: Queue, entry: Entry) -> Entry | None:
     """What was learnt of the old head says nothing of the new one, which keeps only its place."""
-    del queue.entries[entry.id]
-    if not await store.remove_entry(change, entry):
-        return None
-    successor = await store.add_entry(
-        change,
-        entry.number,
-        entry.branch,
-        head,
-        pinned=False,
-        by=entry.queued_by,
-        at=entry.queued_at,
-    )
-    queue.entries[successor.id] = successor
-    return successor
+    async with queue.change() as change:
+        del queue.entries[entry.id]
+        if not await store.remove_entry(change, entry):
+            return None
+        renewed = await store.add_entry(change, entry)
+        renewed.progress.updated_at = entry.progress.updated_at
+        queue.entries[renewed.id] = renewed
+    return renewed
+
+
+async def _assess(queue: Queue, entry: Entry, standing: Standing) -> None:
+    progress, verdict = entry.progress, queue.policy.judge_pull(standing.suites)
+    obstacle = f"#{entry.parent} to land first" if entry.parent else _people_wait(standing)
+    if isinstance(verdict, Failed) and not (standing.draft or entry.parent):
+        progress.excused |= queue.state.red is not None
+        if not progress.excused:
+            await queue.eject(entry, wording.own_check_failed(verdict.check))
+            return
+    about_to_run = isinstance(verdict, Missing) and queue.is_being_updated(entry)
+    progress.waiting_for = obstacle or _checks_wait(verdict)
+    progress.checks_running = not obstacle and (isinstance(verdict, Running) or about_to_run)
+    progress.has_ci = bool(ci := queue.policy.ci(standing.suites))
+    progress.expects = _expected(ci)
+    progress.proven = queue.policy.is_proven(standing)
+    progress.fork = standing.fork
+    if standing.merge_state == "behind":
+        queue.state.strict = True
+    elif standing.merge_state in ("clean", "unstable") and strict.is_behind(entry):
+        queue.state.strict = False
 
 
 def _people_wait(standing: Standing) -> str | None:
@@ -84,7 +115,7 @@ def _checks_wait(verdict: Verdict) -> str | None:
             return f"its own check {wording.check_name(check)}"
         case Missing(names):
             return f"its own required {series(map(code, names))} to report"
-        case Void(check):
+        case Void(check) | Failed(check):
             return f"a new run of {wording.check_name(check)}, which ended in {code(check.state)}"
     return None
 

@@ -15,7 +15,7 @@ async def base_moved(change: Change, branch: str) -> None:
 
 
 async def pull_changed(change: Change, number: int) -> None:
-    await _hint(change, "entries", "number = $2", number)
+    await _hint(change, "entries", "$2 IN (number, parent)", number)
 
 
 async def checks_changed(change: Change, sha: str) -> None:
@@ -30,7 +30,7 @@ async def config_changed(change: Change) -> None:
 
 async def deliveries_may_be_lost(change: Change) -> None:
     """An entry that is ready needs no hint: it is read again before it lands."""
-    await _hint(change, "entries", "progress ->> 'waiting_for' IS NOT NULL")
+    await _hint(change, "entries", "progress -> 'waiting_for' <> 'null'")
     await _hint(change, "builds", _RUNNING)
     await wake(change)
 

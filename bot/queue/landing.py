@@ -1,39 +1,138 @@
 """Landing a passed build, so that the base comes to rest only on a tree that passed CI."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import timedelta
+from http import HTTPStatus
 
 from bot.github import pulls
 from bot.github.errors import RateLimited, Rejected, Unavailable
+from bot.github.git import Commit
 from bot.github.pacing import Urgency
 from bot.queue import base, candidates, eligibility, store, wording
-from bot.queue.model import Build, Member, Merging
+from bot.queue.model import Build, Landed, Member, Merging
 from bot.queue.working import Queue
 
 # GitHub cuts a request off after 10 seconds, but may still be working on it.
 ANSWER_OVERDUE = timedelta(seconds=30)
 # Right after a merge, GitHub refuses the next one until it has worked out that it is clean.
 RETRY_PAUSES = (timedelta(seconds=1), timedelta(seconds=2), timedelta(seconds=4))
+# A larger batch cannot be promised its writes in advance, and waits for them as it goes.
+MOST_RESERVED = 100
 
 
 async def land(queue: Queue, build: Build) -> None:
-    """Land what is left of the build, or change the queue so that it will not be chosen again."""
+    """Land what is left of the build, or change the queue so that it will not be chosen again.
+
+    If GitHub fails or makes us wait in mid-batch, this raises, and the next turn carries on.
+    """
+    tips = await _verify(queue, build)
+    if tips and queue.fast_forwards:
+        await _fast_forward(queue, build, tips[-1])
+    elif tips:
+        await queue.repo.github.client.reserve(min(len(tips), MOST_RESERVED), Urgency.LANDING)
+        for member, expected in zip(build.remaining, tips, strict=True):
+            if not await _merge(queue, build, member, expected.tree) or build.outdated:
+                break
+    if queue.state.half_landed:
+        await _strand(queue, build)
+
+
+async def _verify(queue: Queue, build: Build) -> list[Commit]:
+    """The tips that landing will pass through, if all members may land and it ends as tested."""
     await eligibility.review(queue, queue.members(build))
     await queue.forget_withdrawn()
-    gated = await eligibility.gated(queue)
-    members = build.remaining
+    gated, members = await eligibility.gated(queue), queue.members(build)
     if not queue.is_landable(build) or any(
-        entry.progress.waiting_for or entry.id in gated for entry in queue.members(build)
+        e.progress.waiting_for or e.id in gated for e in members
     ):
-        return
-    tips = await candidates.assemble(queue, members)
-    if isinstance(tips, candidates.Misfit) or tips[-1].tree != build.tree:
+        return []
+    if not (build.branch or members[0].progress.proven):  # Its checks have been run again.
+        return []
+    tips = await candidates.assemble(queue, build.remaining, "Merge pull request #{}")
+    if (
+        isinstance(tips, candidates.Misfit)
+        or tips[-1].tree != build.tree
+        or (queue.is_strict and not await _is_up_to_date(queue, build.remaining))
+    ):
         build.outdated = True
         await queue.save()
-        return
-    await queue.repo.github.client.reserve(len(members), Urgency.LANDING)
-    for member, expected in zip(members, tips, strict=True):
-        if not await _merge(queue, build, member, expected.tree):
-            return
+        return []
+    return tips
+
+
+async def _is_up_to_date(queue: Queue, members: list[Member]) -> bool:
+    return len(members) == 1 and await queue.repo.git.contains(members[0].head, queue.tip)
+
+
+async def _merge(queue: Queue, build: Build, member: Member, tree: str) -> bool:
+    pauses = list(RETRY_PAUSES)
+    # `sha` pins the head, but nothing pins the base: look at it last, and at the tree after.
+    while await base.is_unmoved(queue):
+        try:
+            async with _asking(
+                queue, Merging(build.id, (member,), queue.tip, tree, queue.now)
+            ) as merging:
+                sha = await pulls.merge(queue.repo.github, member.number, member.head, queue.method)
+        except Rejected as refusal:
+            if refusal.status != HTTPStatus.METHOD_NOT_ALLOWED or not pauses:
+                await _refused(queue, member, refusal)
+                break
+            await queue.repo.app.clock.sleep_until(queue.now + pauses.pop(0))
+        else:
+            await _record(queue, merging, sha)
+            return True
+    return False
+
+
+async def _fast_forward(queue: Queue, build: Build, tip: Commit) -> None:
+    merging = Merging(build.id, tuple(build.remaining), queue.tip, tip.tree, queue.now, pushed=True)
+    try:
+        async with _asking(queue, merging):
+            await queue.repo.git.push({queue.branch: tip.sha}, expecting={queue.branch: queue.tip})
+    except Rejected as refusal:
+        if await base.is_unmoved(queue):
+            async with queue.change() as change:
+                queue.state.push_refused = True
+                notice = wording.push_refused(queue.branch, refusal.message)
+                change.say(merging.members[0].number, notice)
+    else:
+        await _record(queue, merging, tip.sha)
+
+
+@asynccontextmanager
+async def _asking(queue: Queue, merging: Merging) -> AsyncIterator[Merging]:
+    """Note the attempt first. The note goes only when it is known what happened."""
+    queue.state.merging = merging
+    await queue.save()
+    try:
+        yield merging
+    except (Rejected, RateLimited):
+        queue.state.merging = None
+        await queue.save()
+        raise
+
+
+async def _refused(queue: Queue, member: Member, refusal: Rejected) -> None:
+    if "base branch was modified" in refusal.message.lower():
+        raise Unavailable(refusal.message)
+    was_strict = queue.is_strict
+    await eligibility.review(queue, [queue.entries[member.entry]])
+    entry = queue.entries.get(member.entry)
+    if entry and not entry.progress.waiting_for and queue.is_strict == was_strict:
+        await queue.eject(entry, wording.merge_refused(refusal.message))
+
+
+async def _strand(queue: Queue, build: Build) -> None:
+    """The batch broke off, and the base holds only a part of what was tested."""
+    tree = await queue.repo.git.tree(queue.tip)
+    async with queue.change() as change:
+        queue.state.half_landed = None
+        if all(other.tree != tree for other in queue.builds if other.state == "passed"):
+            queue.state.stranded = number = build.remaining[0].number
+            queue.state.untested_since = queue.now
+            change.log("queue.untested", branch=queue.branch, tip=queue.tip)
+            change.say(number, wording.stranded(queue.branch, queue.tip))
 
 
 async def recover(queue: Queue) -> None:
@@ -41,72 +140,46 @@ async def recover(queue: Queue) -> None:
     merging = queue.state.merging
     if merging is None:
         return
-    git, number = queue.repo.git, merging.member.number
-    tip = (await git.remote_branches(queue.branch)).get(queue.branch, merging.onto)
+    git, number = queue.repo.git, merging.members[-1].number
     standing = (await pulls.standings(queue.repo.github, [number])).get(number)
+    tip = (await git.remote_branches(queue.branch)).get(queue.branch, merging.onto)
     added = await git.first_parents(tip, merging.onto)
     landed = next((commit.sha for commit in added if commit.tree == merging.tree), None)
-    if landed and standing and standing.state == "open":
+    if (landed and merging.pushed) or (standing and standing.state == "merged"):
+        await _record(queue, merging, landed or tip)
+    elif queue.now < merging.at + ANSWER_OVERDUE:
+        return
+    elif landed:
         await pulls.edit(queue.repo.github, number, state="closed")
         await _record(queue, merging, landed, wording.landed_but_open(landed))
-    elif landed or (standing and standing.state == "merged"):
-        await _record(queue, merging, landed or tip)
-    elif queue.now >= merging.at + ANSWER_OVERDUE:
+    else:
         queue.state.merging = None
         await queue.save()
 
 
-async def _merge(queue: Queue, build: Build, member: Member, tree: str) -> bool:
-    for pause in (*RETRY_PAUSES, None):
-        # `sha` pins the head, but nothing pins the base: look at it last, and at the tree after.
-        onto = queue.tip
-        await base.follow(queue)
-        if queue.tip != onto or member.entry not in queue.entries:
-            return False
-        queue.state.merging = merging = Merging(build.id, member, onto, tree, queue.now)
-        await queue.save()
-        try:
-            sha = await pulls.merge(
-                queue.repo.github, member.number, member.head, queue.policy.method
-            )
-        except (Rejected, RateLimited) as refusal:
-            queue.state.merging = None
-            await queue.save()
-            if isinstance(refusal, RateLimited) or refusal.status == 401:
-                raise
-            if refusal.status == 405 and pause:
-                await queue.repo.app.clock.sleep_until(queue.now + pause)
-                continue
-            await _refused(queue, member, refusal)
-            return False
-        await _record(queue, merging, sha)
-        break
-    return not build.outdated
-
-
-async def _refused(queue: Queue, member: Member, refusal: Rejected) -> None:
-    if "base branch was modified" in refusal.message.lower():
-        raise Unavailable(refusal.message)
-    await eligibility.review(queue, [queue.entries[member.entry]])
-    entry = queue.entries.get(member.entry)
-    if entry and not entry.progress.waiting_for:  # Otherwise its new standing explains it.
-        await queue.eject(entry, wording.merge_refused(refusal.message))
-
-
 async def _record(queue: Queue, merging: Merging, sha: str, notice: str | None = None) -> None:
-    member = merging.member
+    state, entries = queue.state, {member.entry for member in merging.members}
     as_tested = await queue.repo.git.tree(sha) == merging.tree
     for build in queue.builds:
-        if member in build.members and as_tested:
-            build.landed.add(member.entry)
+        if as_tested and set(merging.members) <= set(build.members):
+            build.landed |= entries
         else:
             build.outdated = True
     await base.move_to(queue, sha)
     async with queue.change() as change:
-        queue.state.merging = None
-        if entry := queue.entries.get(member.entry):
-            await queue.remove(change, entry, "queue.landed", notice)
+        state.merging = state.red = state.stranded = None
+        state.half_landed = (
+            merging.build if as_tested and queue.build(merging.build).remaining else None
+        )
+        state.untested_since = None if as_tested else queue.now
+        for member in merging.members:
+            state.landed.append(Landed(member, queue.now))
+            change.log("queue.landed", pull=member.number, entry=member.entry, sha=sha)
+            queue.entries.pop(member.entry, None)
+            await store.remove_pull(change, member.number)
         if not as_tested:
             reason = wording.other_tree(member.number, sha)
             await store.set_pause(change, queue.branch, reason)
-            change.say(member.number, wording.paused(reason))
+            notice = wording.paused(reason)
+        if notice:
+            change.say(member.number, notice)

@@ -7,6 +7,7 @@ from bot.config.schema import QueueConfig
 from bot.github import own_checks
 from bot.github.assembly import MergeMethod
 from bot.github.checks import Suite
+from bot.github.pulls import Standing
 from bot.github.rules import RequiredCheck, Rules
 from bot.markdown import series
 from bot.queue.verdict import Missing, Passed, Verdict, judge, matching
@@ -25,6 +26,8 @@ class Policy:
     @property
     def obstacle(self) -> str | None:
         """Why nothing could land on this branch, whatever its checks said."""
+        if self.rules.merge_queue:
+            return "This branch requires GitHub's own merge queue, so no other can land on it."
         if self.method not in self.rules.methods:
             allowed = series(f"`{method}`" for method in self.rules.methods) or "none"
             return f"This branch does not allow the `{self.method}` method; it allows {allowed}."
@@ -51,6 +54,27 @@ class Policy:
         if verdict == Passed() and not self.candidate_checks:
             verdict = judge(self.ci(suites), ())
         return Passed() if verdict == Missing() else verdict
+
+    def is_proven(self, standing: Standing) -> bool:
+        """Whether its own checks all succeeded, in runs that began while it was as it is now."""
+        suites, named = self.ci(standing.suites), self.candidate_checks
+        if named:
+            found = [matching(suites, wanted) for wanted in named]
+        elif self.config.candidates == "pull-request":
+            ignored = {name.lower() for name in self.config.pull_only_checks}
+            found = [[(s, c) for s in suites for c in s.checks if c.name.lower() not in ignored]]
+            # A push's CI may be a lesser one than a candidate would get.
+            if any(s.run for s in suites) and all(s.run and s.run.event == "push" for s in suites):
+                return False
+        else:
+            return False  # Candidates run other workflows, and nothing says which of them matter.
+        since = standing.ready_at
+        return all(found) and all(
+            check.state == "success"
+            and (since is None or (suite.started_at is not None and suite.started_at > since))
+            for matches in found
+            for suite, check in matches
+        )
 
     def ci(self, suites: Sequence[Suite]) -> list[Suite]:
         return [suite for suite in suites if suite.app != self.own_app]

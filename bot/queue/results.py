@@ -17,11 +17,15 @@ FIRST_REST = timedelta(minutes=10)
 
 
 async def collect(queue: Queue) -> None:
-    for build in queue.running:
-        hints = queue.build_hints.pop(build.id, 0)
-        if hints or (build.look_at and build.look_at <= queue.now):
-            await _settle(queue, build, await checks.read(queue.repo.github, build.sha))
-            await store.spend_build_hints(queue.repo.db, build.id, hints)
+    due = [
+        build
+        for build in queue.running
+        if queue.build_hints[build.id] or (build.look_at and build.look_at <= queue.now)
+    ]
+    suites = await checks.read(queue.repo.github, [build.sha for build in due])
+    for build in due:
+        await _settle(queue, build, suites[build.sha])
+        await store.spend_build_hints(queue.repo.db, build.id, queue.build_hints[build.id])
 
 
 def first_look(queue: Queue, build: Build) -> datetime:
@@ -38,18 +42,22 @@ async def _settle(queue: Queue, build: Build, suites: Sequence[Suite]) -> None:
         build.look_at = look_at
         await queue.save()
         return
-    if not isinstance(verdict, Passed | Missing) and any(suite.run for suite in suites):
-        await runs.cancel_all(queue.repo.github, build.sha)
+    for suite in suites:
+        if suite.run and suite.run.state == checks.PENDING:
+            await runs.cancel(queue.repo.github, suite.run.id)
     match verdict:
         case Passed():
             await end(queue, build, None)
         case Missing(()) if queue.policy.config.allow_no_ci:
+            await end(queue, build, None)
+        case Missing() if not build.members:  # Path filters skip a change of nothing.
             await end(queue, build, None)
         case Failed(check):
             await end(queue, build, check)
         case Running(check):
             await end(queue, build, Check(check.name, "timed_out", check.url))
         case Missing(names):
+            assert build.branch
             await store.forget_slot(queue.repo.db, queue.repo.id, build.branch)
             await void(queue, build, wording.ci_missing(names, build.branch, queue.policy.config))
         case Void(check):
@@ -78,6 +86,10 @@ async def end(queue: Queue, build: Build, failure: Check | None) -> None:
         for entry in queue.members(build):
             entry.progress.void_builds = 0
         change.log(f"build.{build.state}", build=build.id, failure=failure)
+        if not build.members and not build.outdated:
+            if failure and queue.state.stranded:
+                change.say(queue.state.stranded, wording.red_base(queue.branch, failure))
+            queue.state.stranded = None
 
 
 async def void(queue: Queue, build: Build, reason: str) -> None:
@@ -85,6 +97,8 @@ async def void(queue: Queue, build: Build, reason: str) -> None:
     async with queue.change() as change:
         queue.builds.remove(build)
         change.log("build.void", build=build.id, reason=reason)
+        if not build.members:
+            queue.state.base_rests_until = queue.now + FIRST_REST
         for entry in queue.members(build):
             entry.progress.void_builds = tries = entry.progress.void_builds + 1
             if tries >= 2:

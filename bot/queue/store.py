@@ -5,7 +5,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from bot.change import Change
-from bot.queue.model import Build, Entry, Progress, State
+from bot.queue.model import Build, Entry, State, Ticket
 from bot.store.database import Queries
 from bot.store.jobs import Kind
 
@@ -26,26 +26,32 @@ async def entries(db: Queries, repository: int, branch: str | None = None) -> li
     )
 
 
-async def add_entry(
-    change: Change, number: int, branch: str, head: str, *, pinned: bool, by: str, at: datetime
-) -> Entry:
+async def add_entry(change: Change, ticket: Ticket) -> Entry:
+    fields = Ticket.__struct_fields__
     [added] = await change.db.all(
         Entry,
-        """INSERT INTO entries
-               (repository, number, branch, head, pinned, queued_by, queued_at, progress)
-           VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING *""",
+        f"""INSERT INTO entries (repository, progress, {", ".join(fields)})
+            VALUES ($1, '{{}}', $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING *""",
         change.repository,
-        number,
-        branch,
-        head,
-        pinned,
-        by,
-        at,
-        Progress(),
+        *(getattr(ticket, name) for name in fields),
     )
-    change.log("queue.entered", pull=number, entry=added.id, head=head, branch=branch, by=by)
-    change.request(Kind.QUEUE, branch)
+    change.log(
+        "queue.entered", pull=added.number, entry=added.id, head=added.head, by=added.queued_by
+    )
+    change.request(Kind.QUEUE, added.branch)
     return added
+
+
+async def set_priority(change: Change, changed: Entry, priority: int) -> None:
+    await change.db.run("UPDATE entries SET priority = $2 WHERE id = $1", changed.id, priority)
+    change.log("queue.reprioritised", pull=changed.number, entry=changed.id, priority=priority)
+    change.request(Kind.QUEUE, changed.branch)
+
+
+async def remove_pull(change: Change, number: int) -> None:
+    await change.db.run(
+        "DELETE FROM entries WHERE repository = $1 AND number = $2", change.repository, number
+    )
 
 
 async def remove_entry(change: Change, removed: Entry) -> bool:
@@ -140,6 +146,16 @@ async def save_builds(change: Change, branch: str, saved: list[Build]) -> None:
         change.repository,
         branch,
         saved,
+    )
+
+
+async def is_building(db: Queries, repository: int, sha: str) -> bool:
+    return bool(
+        await db.value(
+            "SELECT true FROM builds WHERE repository = $1 AND build ->> 'sha' = $2",
+            repository,
+            sha,
+        )
     )
 
 

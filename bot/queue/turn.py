@@ -1,12 +1,26 @@
 """One turn of a branch's queue: catch up with GitHub, then do as the planner says."""
 
 import asyncio
-from datetime import datetime
+from datetime import UTC, datetime
 
 from bot.github.errors import Rejected
-from bot.queue import base, candidates, eligibility, landing, planner, results, store, wording
-from bot.queue.model import Build, Entry, Member
-from bot.queue.planner import model as planning
+from bot.queue import (
+    base,
+    candidates,
+    eligibility,
+    fit,
+    holds,
+    landing,
+    planner,
+    report,
+    results,
+    shortcut,
+    strict,
+    wording,
+)
+from bot.queue.model import Build, Entry
+from bot.queue.planner.model import Ejection, Plan, Situation
+from bot.queue.situation import situation
 from bot.queue.working import Queue
 from bot.repo import Repo
 
@@ -17,107 +31,108 @@ async def take_turn(repo: Repo, branch: str) -> datetime | None:
     await landing.recover(queue)
     if queue.state.merging:
         return queue.state.merging.at + landing.ANSWER_OVERDUE
-    for build in [build for build in queue.builds if build.state == "starting"]:
-        await candidates.cancel(queue, build)
-    branches = await base.follow(queue)
-    await eligibility.review(queue, [entry for entry in queue.entries.values() if entry.hints])
-    _follow_config(queue)
-    await results.collect(queue)
-    while await _step(queue):
-        pass
-    await _report(queue)
+    branches = await _catch_up(queue)
+    while True:
+        held = await holds.read(queue)
+        buildable = [entry for entry in queue.entries.values() if held.allow(entry)]
+        if queue.is_strict:
+            buildable = await strict.next_in_line(queue, buildable)
+        build = queue.half_landed or await shortcut.proven_build(queue, buildable)
+        if build is None:
+            seen = situation(queue, shortcut.worth_building(buildable))
+            plan = await _plan(queue, seen)
+            build = queue.build(plan.land) if plan.land is not None else None
+        if build:
+            await landing.land(queue, build)
+            return queue.now  # Landing takes a while, so look at everything afresh.
+        if await _carry_out(queue, plan):
+            break
+    await report.publish(queue, held, situation(queue, buildable), plan)
     times = [
         await candidates.sweep(queue, branches),
-        *(build.look_at for build in queue.running),
-        *(entry.progress.rest.until for entry in queue.entries.values() if entry.progress.rest),
+        datetime.fromtimestamp(plan.wake_at, UTC) if plan.wake_at else None,
+        *queue.timers,
     ]
-    return min((time for time in times if time), default=None)
+    return min(filter(None, times), default=None)
+
+
+async def _catch_up(queue: Queue) -> list[str]:
+    """Returns the candidate branches that are on GitHub."""
+    for build in [build for build in queue.builds if build.state == "starting"]:
+        await candidates.cancel(queue, build)
+    _follow_config(queue)
+    branches = await base.follow(queue)
+    await eligibility.review(queue, [entry for entry in queue.entries.values() if entry.hints])
+    await results.collect(queue)
+    if queue.entries and not queue.half_landed:
+        await fit.follow_base(queue)
+    return branches
 
 
 def _follow_config(queue: Queue) -> None:
     """New settings may be just what a stalled entry was waiting for."""
     if queue.state.config != queue.policy.config:
-        queue.state.config = queue.policy.config
+        queue.state.config, queue.state.push_refused = queue.policy.config, False
         for entry in queue.entries.values():
             entry.progress.rest = None
-        for build in queue.running:
-            build.outdated |= build.no_ci
+        for build in [build for build in queue.running if build.no_ci]:
+            build.outdated = True
 
 
-async def _step(queue: Queue) -> bool:
-    """Carry out one plan. Returns whether it calls for another."""
-    plan = await asyncio.to_thread(planner.plan, await _situation(queue))
-    if plan.land is not None:
-        await landing.land(queue, queue.build(plan.land))
-        return True
+async def _plan(queue: Queue, seen: Situation) -> Plan:
+    plan = await asyncio.to_thread(planner.plan, seen)
+    red = queue.build(plan.red_base).failure if plan.red_base is not None else None
+    if (
+        plan.land is not None
+        or plan.eject
+        or plan.cancel
+        or plan.start
+        or (red and not queue.state.red)
+    ):
+        async with queue.change() as change:
+            change.log("queue.planned", branch=queue.branch, situation=seen, plan=plan)
+            if red and not queue.state.red and queue.entries:
+                first = min(queue.entries.values(), key=lambda entry: entry.rank)
+                change.say(first.number, wording.red_base(queue.branch, red))
+            queue.state.memory, queue.state.red = plan.memory, red
+    queue.state.memory, queue.state.red = plan.memory, red
+    return plan
+
+
+async def _carry_out(queue: Queue, plan: Plan) -> bool:
+    """Returns False if the planner has to be asked again."""
     for ejection in plan.eject:
-        failures = [queue.build(id) for id in ejection.builds]
-        await queue.eject(
-            queue.entries[ejection.pull], wording.broke_builds(queue.branch, failures)
-        )
-    for id in plan.cancel:
-        await candidates.cancel(queue, queue.build(id))
-    for ids in plan.start:
-        if not await _start(queue, [queue.entries[id] for id in ids]):
-            return True
-    return bool(plan.eject)
+        await queue.eject(queue.entries[ejection.pull], _explain(queue, ejection))
+    for build in map(queue.build, plan.cancel):
+        if build.members or not queue.state.stranded or build.outdated:
+            await candidates.cancel(queue, build)
+    queue.forget_the_past()
+    batches = [[queue.entries[id] for id in ids] for ids in plan.start]
+    testing_base = any(not build.members and not build.outdated for build in queue.running)
+    if queue.state.stranded and not testing_base:
+        batches = [[], *filter(None, batches)]
+    for batch in batches:
+        has_room = len(queue.running) < queue.policy.config.slots
+        if has_room and (batch or not queue.base_is_resting) and not await _start(queue, batch):
+            return False
+    return not plan.eject
 
 
-async def _situation(queue: Queue) -> planning.Situation:
-    for entry in queue.entries.values():
-        if entry.progress.rest and entry.progress.rest.until <= queue.now:
-            entry.progress.rest = None
-    queue.builds = [b for b in queue.builds if b.state == "running" or queue.members(b)]
-    gated, halted = await eligibility.gated(queue), await _halted(queue)
-    buildable = [
-        entry
-        for entry in (queue.entries.values() if not halted else ())
-        if entry.id not in gated
-        and not entry.progress.rest
-        and (entry.progress.checks_running or not entry.progress.waiting_for)
-    ]
-    return planning.Situation(
-        now=queue.now.timestamp(),
-        slots=queue.policy.config.slots,
-        pulls=tuple(
-            planning.Pull(
-                entry.id,
-                entry.queued_at.timestamp(),
-                may_land=not entry.progress.waiting_for,
-                conflicts=frozenset(entry.progress.conflicts),
-            )
-            for entry in buildable
-        ),
-        builds=tuple(_as_planned(queue, build) for build in queue.builds),
+def _explain(queue: Queue, ejection: Ejection) -> str:
+    known = [entry.member for entry in queue.entries.values()]
+    known += [landed.member for landed in queue.state.landed]
+    return wording.broke_builds(
+        queue.entries[ejection.pull],
+        [queue.build(id) for id in ejection.builds],
+        [member.number for member in known if member.entry in ejection.clashes_with],
     )
 
 
-def _as_planned(queue: Queue, build: Build) -> planning.Build:
-    return planning.Build(
-        build.id,
-        tuple(member.entry for member in build.members),
-        build.started_at.timestamp(),
-        landable=queue.is_landable(build),
-        ended_at=build.ended_at.timestamp() if build.ended_at else None,
-        passed=build.state == "passed" if build.ended_at else None,
-    )
-
-
-async def _halted(queue: Queue) -> str | None:
-    if queue.repo.config_unusable:
-        return "The config has an error."
-    if not queue.policy.config.enabled:
-        return "The queue is switched off in the config."
-    paused = await store.pause_reason(queue.repo.db, queue.repo.id, queue.branch)
-    return wording.paused(paused) if paused else queue.policy.obstacle
-
-
-async def _start(queue: Queue, entries: list[Entry]) -> bool:
-    """Returns False if the planner should think again."""
-    build = await candidates.prepare(queue, [Member(e.id, e.number, e.head) for e in entries])
-    if isinstance(build, candidates.Misfit):
-        notice = wording.conflicts_with_base(queue.branch, build.paths)
-        await queue.eject(queue.entries[build.member.entry], notice)
+async def _start(queue: Queue, batch: list[Entry]) -> bool:
+    """Returns False if that did not go as the planner meant it to."""
+    build = await candidates.prepare(queue, [entry.member for entry in batch])
+    if not isinstance(build, Build):
+        await fit.keep_apart(queue, build, batch)
         return False
     if build.no_ci and queue.policy.config.allow_no_ci:
         queue.builds.append(build)
@@ -127,17 +142,6 @@ async def _start(queue: Queue, entries: list[Entry]) -> bool:
     try:
         await candidates.launch(queue, build)
     except Rejected as refusal:
-        await results.void(queue, build, wording.launch_refused(build.branch, refusal.message))
+        await results.void(queue, build, wording.launch_refused(build, refusal.message))
         return False
     return True
-
-
-async def _report(queue: Queue) -> None:
-    gated, halted = await eligibility.gated(queue), await _halted(queue)
-    async with queue.change() as change:
-        for entry in queue.entries.values():
-            builds = [build for build in queue.running if entry in queue.members(build)]
-            status = wording.status(entry, builds, gated.get(entry.id), halted)
-            if status != entry.progress.status:
-                entry.progress.status = status
-                change.show([entry.number])

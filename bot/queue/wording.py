@@ -1,10 +1,15 @@
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from bot.config.schema import QueueConfig
 from bot.github.checks import Check
-from bot.markdown import code, link, series
+from bot.markdown import code, link, moment, pulls, series
 from bot.queue.model import Build, Entry
 
+NO_CI = (
+    "but held up. This repository seems to have no CI, and nothing lands untested unless "
+    "`queue.allow_no_ci` is set in `.github/dibs.yml`."
+)
 _AGAIN = "then `/dibs queue` again."
 
 
@@ -12,20 +17,49 @@ def check_name(check: Check) -> str:
     return link(code(check.name), check.url)
 
 
-def status(entry: Entry, builds: list[Build], gate: str | None, halted: str | None) -> str:
-    progress, queued = entry.progress, f"**Queued** for {code(entry.branch)}"
-    if halted:
-        return f"{queued}, but nothing is landing. {halted}"
-    if waiting_for := gate or progress.waiting_for:
-        return f"{queued}, and waiting for {waiting_for}."
-    if progress.rest:
-        return f"{queued}, but stalled. {progress.rest.reason}"
-    if any(build.no_ci for build in builds):
-        return (
-            f"{queued}. This repository seems to have no CI, and nothing lands untested unless "
-            "`queue.allow_no_ci` is set in `.github/dibs.yml`."
-        )
-    return f"{queued}, and {'being tested' if builds else 'waiting for its turn'}."
+def held_up(entry: Entry, obstacle: str) -> str:
+    return f"**Queued** for {code(entry.branch)}, {obstacle}"
+
+
+def place(place: int, length: int, now: datetime) -> str:
+    return f"At {now.astimezone(UTC):%H:%M} UTC it was number {place} of {length}"
+
+
+def moving(
+    entry: Entry, place: str, builds: list[Build], estimate: datetime | None, *, suspect: bool
+) -> str:
+    urgency = {-1: " at low priority", 0: "", 1: " at high priority"}[entry.priority]
+    company = sorted({m.number for build in builds for m in build.remaining} - {entry.number})
+    if builds:
+        doing = f"being tested with {pulls(company)}" if company else "being tested on its own"
+    else:
+        doing = "waiting for a build"
+    sentences = [f"**Queued** for {code(entry.branch)}{urgency}.", f"{place}, and {doing}."]
+    if suspect:
+        sentences.append("It was in a build that failed, and may be the cause.")
+    if estimate:
+        sentences.append(f"It should land at about {moment(estimate)}.")
+    return " ".join(sentences)
+
+
+def running(branch: str, build: Build) -> str:
+    members = pulls(member.number for member in build.members)
+    what = f"{members} on {code(branch)}" if members else f"{code(branch)} alone"
+    return f"- Build {build.id} has been testing {what} since {moment(build.started_at)}."
+
+
+def strict(branch: str) -> str:
+    return (
+        f"Since {code(branch)} demands up-to-date branches, pull requests land one at a time. "
+        "Switching that demand off is faster, and Dibs would still land only tested trees."
+    )
+
+
+def red_base(branch: str, check: Check) -> str:
+    return (
+        f"**{code(branch)} is red:** {check_name(check)} fails on it alone, so nobody is blamed. "
+        "Queue a fix and it will be let through. The queue resumes by itself."
+    )
 
 
 def candidate(branch: str) -> tuple[str, str]:
@@ -36,12 +70,18 @@ def candidate(branch: str) -> tuple[str, str]:
     )
 
 
-def broke_builds(branch: str, failures: Sequence[Build]) -> str:
-    check = failures[0].failure
+def broke_builds(entry: Entry, failures: Sequence[Build], clashes_with: list[int]) -> str:
+    check, base = failures[0].failure, code(entry.branch)
     assert check
+    alone = sum(len(build.members) == 1 for build in failures)
+    evidence = f"It was in {len(failures)} failed build{'s' * (len(failures) != 1)}"
+    if alone:
+        evidence += f", {alone} of them on its own" if alone < len(failures) else " on its own"
+    clash = f" It clashes with {pulls(clashes_with)}." if clashes_with else ""
     return (
-        f"**Ejected.** {check_name(check)} failed with this pull request on top of {code(branch)}. "
-        f"Merge the latest {code(branch)} to see it fail, push a fix, {_AGAIN}"
+        f"**Ejected.** {check_name(check)} failed with this pull request on top of {base}. "
+        f"{evidence}, and neither {base}, other pull requests nor flakiness explain that.{clash} "
+        f"Merge the latest {base} to see it fail, push a fix, {_AGAIN}"
     )
 
 
@@ -71,6 +111,41 @@ def base_changed(base: str) -> str:
     return (
         f"**Taken out of the queue.** Its base was changed to {code(base)}. "
         "`/dibs queue` queues it there."
+    )
+
+
+def pushed_by_outsider(login: str) -> str:
+    return (
+        f"**Taken out of the queue.** {code(login)}, which does not have the write role, pushed "
+        f"to it. Read the new commits, {_AGAIN}"
+    )
+
+
+def parent_gone(parent: int, branch: str) -> str:
+    return (
+        f"**Taken out of the queue.** It is stacked on #{parent}, which was closed without "
+        f"landing on {code(branch)}. Choose its base, {_AGAIN}"
+    )
+
+
+def update_refused(branch: str, message: str) -> str:
+    return (
+        f"**Ejected.** {code(branch)} demands up-to-date branches, and GitHub would not update "
+        f"this one: {code(message, 400)}. Update it, {_AGAIN}"
+    )
+
+
+def push_refused(branch: str, message: str) -> str:
+    return (
+        f"Dibs may not fast-forward {code(branch)}: {code(message, 400)}. It will merge through "
+        "GitHub instead. Let the app bypass the rule, or remove `queue.landing` from the config."
+    )
+
+
+def stranded(branch: str, tip: str) -> str:
+    return (
+        f"**{code(branch)} is untested at {tip}.** The batch that passed could not go on from this "
+        "pull request, so only a part of it has landed. Dibs tests that tip next."
     )
 
 
@@ -111,5 +186,5 @@ def ci_void(check: Check) -> str:
     return f"{check_name(check)} ended in {code(check.state)}, which says nothing of the code."
 
 
-def launch_refused(branch: str, message: str) -> str:
-    return f"GitHub refused the candidate on {code(branch)}: {code(message, 400)}."
+def launch_refused(build: Build, message: str) -> str:
+    return f"GitHub refused the candidate on {code(build.branch)}: {code(message, 400)}."

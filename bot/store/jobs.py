@@ -27,6 +27,7 @@ class Kind(StrEnum):
 
     INBOX = "inbox"
     QUEUE = "queue"
+    STRAY_RUN = "stray-run"
     GATE = "gate"
     CONFIG = "config"
     THREAD = "thread"

@@ -11,13 +11,15 @@ class Bench:
         self.ci.script = self._script
         self.judge = by_content
         self.holding = False
-        self.candidate_jobs = []
+        self.jobs = []
 
     def _script(self, job):
-        if not is_candidate(job.branch):
-            return self.judge(job)
-        self.candidate_jobs.append(job)
-        return None if self.holding else self.judge(job)
+        self.jobs.append(job)
+        return None if self.holding and is_candidate(job.branch) else self.judge(job)
+
+    @property
+    def candidate_jobs(self):
+        return [job for job in self.jobs if is_candidate(job.branch)]
 
     async def open(self, *contents, **fields):
         """Pull requests that each add one file, and that the base then moves past."""
@@ -42,6 +44,18 @@ class Bench:
         await self.world.admin.comment(desk, "/dibs pause")
         await self.queue(*numbers)
         await self.world.admin.comment(desk, "/dibs resume")
+
+    def job_with(self, *numbers):
+        """The running build that holds all of these, going by its commits' messages."""
+        git = self.world.repository.git
+
+        def members(job):
+            log = [git.commit(job.check.suite.head_sha)]
+            while log[-1].message.startswith("Test pull request"):
+                log.append(git.commit(log[-1].parents[0]))
+            return {int(commit.message.split()[3]) for commit in log[:-1]}
+
+        return next(job for job in self.ci.running if members(job) == set(numbers))
 
     async def finish(self, job, conclusion=None):
         await self.ci.finish(job, conclusion or self.judge(job))
@@ -75,13 +89,10 @@ class Bench:
             rules=list(rules),
         )
 
-    async def tree(self, sha):
-        return (await self.world.admin.get(f"/git/commits/{sha}"))["tree"]["sha"]
-
     async def base_is_tested(self):
-        passed = [job for job in self.candidate_jobs if job.check.conclusion == "success"]
-        tip = await self.tree(await self.world.admin.tip())
-        return tip in [await self.tree(job.sha) for job in passed]
+        git = self.world.repository.git
+        passed = [job.sha for job in self.jobs if job.check.conclusion == "success"]
+        return git.commit(git.branch("main")).tree in {git.commit(sha).tree for sha in passed}
 
     async def history(self):
         return await self.world.admin.user.every("/commits?sha=main")

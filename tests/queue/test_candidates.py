@@ -167,3 +167,46 @@ async def test_without_ci_nothing_lands_until_the_config_allows_it(world, bench)
 
     await world.configure("queue: {allow_no_ci: true}")
     assert await world.merged(pull) == [pull]
+
+
+async def test_a_job_that_failed_without_running_is_no_evidence(world, bench):
+    [pull] = await bench.open()
+    bench.holding = True
+    await bench.queue(pull)
+    for _ in range(2):
+        await bench.ci.finish(bench.ci.running[0], "failure", ran=False)
+        await world.settle()
+
+    assert "not to blame. [`tests`]" in (await world.news(pull))[0]
+    assert await world.events("build.failed") == []
+
+
+async def test_a_build_that_hangs_has_failed(world, bench):
+    await world.configure("queue: {build_timeout: 1h}")
+    [pull] = await bench.open()
+    bench.holding = True
+    await bench.queue(pull)
+    hung = bench.ci.running[0]
+    await world.advance(hours=1)
+
+    assert hung.check.conclusion == "cancelled"
+    assert (await world.events("build.failed"))[0].data["failure"]["state"] == "timed_out"
+
+
+async def test_a_crash_while_starting_a_build_leaves_nothing_behind(world, bench):
+    [pull] = await bench.open()
+    faults = world.github.faults
+
+    async def go_dark():
+        faults.fail("GET", r"/pulls$", times=None)
+
+    faults.before("POST", r"/pulls$", go_dark)
+    faults.fail("POST", r"/pulls$", status=502, after_effect=True)
+    bench.holding = True
+    await bench.queue(pull)
+    assert len(await bench.candidate_pulls()) == 1
+    await world.restart()
+    await world.writer.comment(pull, "/dibs unqueue")
+
+    assert bench.ci.running == await bench.candidate_pulls() == []
+    assert await bench.candidate_branches() == []

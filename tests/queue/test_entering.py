@@ -212,3 +212,14 @@ async def test_pause_holds_one_branchs_queue_until_resume(world, bench):
 
     await world.admin.comment(free, "/dibs resume main")
     assert await world.merged(held) == [held]
+
+
+async def test_a_push_by_a_bot_without_the_write_role_takes_it_out(world, bench):
+    [pull] = await bench.open()
+    bench.holding = True
+    await bench.queue(pull)
+    await world.person("formatter[bot]").push(pull, {"tidy.txt": "tidy\n"})
+    await bench.release()
+
+    assert "`formatter[bot]`, which does not have the write role" in (await world.news(pull))[0]
+    assert await world.merged(pull) == []

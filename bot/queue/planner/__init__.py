@@ -16,3 +16,8 @@ def plan(situation: Situation) -> Plan:
         return Plan(cancel=stale)
     oldest = min(ready.values(), key=lambda pull: (pull.queued_at, pull.id))
     return Plan(cancel=stale, start=((oldest.id,),))
+
+
+def estimate(situation: Situation) -> dict[int, float]:
+    """When each pull request will probably land."""
+    return {}

@@ -67,7 +67,7 @@ CREATE TABLE threads (
     title      text        NOT NULL,
     author     text        NOT NULL,
     labels     text[]      NOT NULL,
-    updated_at timestamptz NOT NULL,
+    edited_at  timestamptz,
     seen_at    timestamptz NOT NULL,
     pull       jsonb,
     PRIMARY KEY (repository, number)
@@ -174,6 +174,9 @@ CREATE TABLE entries (
     repository bigint      NOT NULL REFERENCES repositories,
     number     integer     NOT NULL,
     branch     text        NOT NULL,
+    base       text        NOT NULL,
+    parent     integer,
+    priority   integer     NOT NULL,
     head       text        NOT NULL,
     pinned     boolean     NOT NULL,
     queued_by  text        NOT NULL,

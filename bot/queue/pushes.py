@@ -1,0 +1,24 @@
+"""A push to a queued pull request by a bot that may push but does not have the write role.
+
+A person who can push to the repository has that role, and a fork's head is pinned anyway.
+"""
+
+from datetime import datetime
+
+from bot.change import Change
+from bot.people import Role, is_bot
+from bot.queue import store, wording
+from bot.repo import Repo
+from bot.store.jobs import Kind
+
+
+async def judge(repo: Repo, change: Change, number: int, pusher: str, at: datetime) -> None:
+    if not is_bot(pusher) or await repo.role(pusher) >= Role.WRITE:
+        return
+    entry = await store.entry(change.db, change.repository, number)
+    if entry and at >= entry.queued_at.replace(microsecond=0):
+        await store.remove_entry(change, entry)
+        notice = wording.pushed_by_outsider(pusher)
+        change.log("queue.ejected", pull=number, entry=entry.id, reason=notice)
+        change.say(number, notice)
+        change.request(Kind.QUEUE, entry.branch)
