@@ -1,23 +1,11 @@
-"""The pure choice of what to build, land and eject: one pull request at a time, oldest first."""
+"""The pure choice of what to build, land and eject."""
 
-from bot.queue.planner.model import Ejection, Plan, Situation
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
+from bot.queue.planner.decision import plan
+from bot.queue.planner.estimates import estimate
 
-def plan(situation: Situation) -> Plan:
-    ready = {pull.id: pull for pull in situation.pulls if pull.may_land}
-    current = [b for b in situation.builds if b.landable and ready.keys() >= set(b.members)]
-    stale = tuple(b.id for b in situation.builds if b.passed is None and b not in current)
-    for build in current:
-        if build.passed:
-            return Plan(land=build.id)
-        if build.passed is False:
-            return Plan(eject=(Ejection(build.members[0], (build.id,)),))
-    if current or not ready:
-        return Plan(cancel=stale)
-    oldest = min(ready.values(), key=lambda pull: (pull.queued_at, pull.id))
-    return Plan(cancel=stale, start=((oldest.id,),))
+__all__ = ["estimate", "plan"]
 
-
-def estimate(situation: Situation) -> dict[int, float]:
-    """When each pull request will probably land."""
-    return {}
+# The matrices are small: more threads would only spin, and take cores from the server.
+threadpool_limits(1, user_api="blas")

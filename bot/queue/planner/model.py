@@ -36,8 +36,37 @@ class Landing(Struct, frozen=True):
     at: float
 
 
-class Memory(Struct, frozen=True):
+class Tally(Struct, frozen=True, array_like=True):
+    """The count, sum and sum of squares of some observations, of which the older ones fade."""
+
+    count: float = 0.0
+    total: float = 0.0
+    squares: float = 0.0
+
+
+class Tip(Struct, frozen=True, array_like=True):
+    """A landing, placed among the builds by their ids, since many things share an instant."""
+
+    build: int  # The one that landed.
+    after: int  # The newest build at that moment: every later one stands on this tip.
+    first_pull: int
+
+
+class Memory(Struct, frozen=True, omit_defaults=True):
     """What the planner has learnt of a repository. Its caller keeps it from plan to plan."""
+
+    pass_times: Tally = Tally()  # Logarithms of seconds.
+    failure_times: Tally = Tally()
+    bad_pulls: Tally = Tally()  # 1 for each one ejected, 0 for each one landed.
+    flakes: Tally = Tally()  # 1 for each sound build that failed, 0 for each that passed.
+    counted: tuple[int, ...] = ()  # The ended builds that the tallies already hold.
+    ejected: tuple[int, ...] = ()  # For as long as a build holds them.
+    tips: tuple[Tip, ...] = ()
+    newest_build: int = 0
+    excused: int = 0  # Failures up to this build may be a red base's doing.
+    last_pass_at: float | None = None
+    failures_in_a_row: int = 0
+    settled: int = 0  # A checksum of the state for which builds were last chosen.
 
 
 class Situation(Struct, frozen=True, omit_defaults=True):

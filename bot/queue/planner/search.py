@@ -1,0 +1,108 @@
+"""Finding the set of pull requests that is most worth building next."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from bot.queue.planner.beliefs import Run
+from bot.queue.planner.forecast import Forecast, Stakes
+from bot.queue.planner.sampling import Flags, Numbers
+
+CI_PRICE = 0.3  # A whole build must save this much waiting, or its minutes are better not spent.
+VERDICT = 0.5  # The worth of trying a suspect alone, so that its author hears, for its weight.
+# These bound the time of a decision.
+STACKS_TRIED = 4
+CHANGES_TRIED = 40
+REFINEMENTS = 3
+_SIZES = np.unique(np.geomspace(1, 400, 36).round().astype(int))
+
+
+class Search:
+    def __init__(self, stakes: Stakes, on_trial: Collection[int]) -> None:
+        self.stakes, self.beliefs = stakes, stakes.beliefs
+        beliefs = self.beliefs
+        self._verdicts = VERDICT * stakes.weights * beliefs.flags(on_trial)
+        self._conflicts = np.zeros((len(beliefs.pulls),) * 2, dtype=bool)
+        for pull in beliefs.evidence.pulls.values():
+            if pull.conflicts:
+                others = beliefs.flags(beliefs.place.keys() & pull.conflicts)
+                self._conflicts[beliefs.place[pull.id]] = others
+        self._conflicts |= self._conflicts.T
+        self._quarrelsome = self._conflicts.any(axis=1)
+        self._ends = beliefs.imagine(np.zeros_like(stakes.ready), 0, surely=True).ends
+
+    def worth_of_each(self, runs: Sequence[Run]) -> Numbers:
+        """What each build is worth beside the others, less the price of finishing it."""
+        worth = Forecast(self.stakes, runs).worth_of_each()
+        verdicts = self._verdict(np.array([run.members for run in runs]))
+        worth += verdicts - CI_PRICE * np.array([run.ends.mean() for run in runs])
+        return worth
+
+    def best(self, runs: Sequence[Run]) -> tuple[Flags, float]:
+        """The best build to add to these, and what it is worth, less its price."""
+        forecast = Forecast(self.stakes, runs)
+        untried = np.ones_like(self.stakes.ready)
+        for run in runs:
+            if run.members.sum() == 1:
+                untried &= ~run.members
+
+        def best_of(sets: Flags) -> tuple[Flags, float]:
+            worth, chance = forecast.worth_of_adding(sets, self._ends)
+            length = chance + (1 - chance) * self.beliefs.habits.failure_share
+            worth = (
+                worth + self._verdict(sets & untried) * (sets.sum(axis=1) == 1) - CI_PRICE * length
+            )
+            place = worth.argmax()
+            return sets[place], float(worth[place])
+
+        members, worth = best_of(np.concatenate(list(self._openings(runs))))
+        for _ in range(REFINEMENTS):
+            changed, better = best_of(self._changes(members))
+            if better <= worth + 1e-3:
+                break
+            members, worth = changed, better
+        return members, worth
+
+    def _verdict(self, sets: Flags) -> Numbers:
+        verdicts: Numbers = (sets @ self._verdicts) * (sets.sum(axis=1) == 1)
+        return verdicts
+
+    def _openings(self, runs: Sequence[Run]) -> Iterator[Flags]:
+        """Sets grown from nothing, beside the running builds, and on top of the best of them."""
+        ready, weights = self.stakes.ready, self.stakes.weights
+        nobody, risk = np.zeros_like(ready), self.beliefs.bad.mean(axis=1)
+        yield self._grown(nobody, ready, risk)
+        if runs:
+            busy = np.any([run.members for run in runs], axis=0)
+            yield self._grown(nobody, ready & ~busy, risk)
+        stacks = [run for run in runs if run.can_land and run.sound.any()]
+        stacks.sort(key=lambda run: -(run.members @ weights) * run.passes.mean())
+        for run in stacks[:STACKS_TRIED]:
+            yield run.members[None]
+            yield self._grown(run.members, ready, self.beliefs.bad[:, run.sound].mean(axis=1))
+        suspects = np.argsort(-self._verdicts, kind="stable")[:CHANGES_TRIED]
+        yield suspects[self._verdicts[suspects] > 0, None] == np.arange(len(ready))
+
+    def _grown(self, seed: Flags, allowed: Flags, risk: Numbers) -> Flags:
+        """The seed with ever more of the others, those with least risk for their weight first."""
+        others = (allowed & ~seed).nonzero()[0]
+        cost = -np.log(1.001 - risk[others].clip(0.002)) / self.stakes.weights[others]
+        others = others[cost.argsort(kind="stable")]
+        if self._quarrelsome.any():
+            barred = np.asarray(self._conflicts[seed].any(axis=0))
+            for other in others[self._quarrelsome[others]]:
+                if not barred[other]:
+                    barred |= self._conflicts[other]
+            others = others[~barred[others]]
+        rank = np.full(len(seed), np.inf)
+        rank[others] = np.arange(len(others))
+        sizes = _SIZES[: _SIZES.searchsorted(len(others)) + bool(len(others))]
+        return seed | (rank < sizes[:, None])
+
+    def _changes(self, members: Flags) -> Flags:
+        """The set itself, and the sets with one pull request more or fewer."""
+        allowed = self.stakes.ready & ~self._conflicts[members].any(axis=0)
+        places = allowed.nonzero()[0]
+        places = places[np.argsort(-self.stakes.weights[places], kind="stable")[:CHANGES_TRIED]]
+        sets = np.vstack([members, members ^ (places[:, None] == np.arange(len(members)))])
+        return sets[sets.any(axis=1)]
