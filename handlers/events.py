@@ -7,7 +7,6 @@ from typing import Any
 from bot.change import Change
 from bot.config import refresh as config
 from bot.gates import kinds as gate_kinds
-from bot.gates import settle as gates
 from bot.gates import store as gate_store
 from bot.gates.model import Condition
 from bot.github.comments import User
@@ -16,7 +15,7 @@ from bot.queue import candidates, hints, pushes
 from bot.queue import store as queue_store
 from bot.repo import Repo
 from bot.store.jobs import Kind
-from bot.threads.observe import record_comment
+from bot.threads.observe import observe_merge, record_comment
 from handlers import payloads
 
 _WORTH_A_LOOK = frozenset(
@@ -63,8 +62,12 @@ async def pull_request(context: Context, event: payloads.PullEvent) -> None:
         if event.action == "closed":
             await queue_store.forget_slot(context.change.db, context.repo.id, pull.head.ref)
         return
-    if pull.merged:  # A merge cannot be undone, so its gates need not wait for the look.
-        await gates.follow_pull(context.change, pull.number, "merged")
+    if (
+        pull.merged
+        and await observe_merge(context.change, pull.number)
+        and context.is_own(event.sender)
+    ):
+        return
     if event.action == "synchronize" and event.sender and not context.is_own(event.sender):
         await pushes.judge(
             context.repo, context.change, pull.number, event.sender.canonical, pull.updated_at
@@ -108,13 +111,14 @@ async def workflow_run(context: Context, event: payloads.WorkflowRunEvent) -> No
     condition = Condition(gate_kinds.RUN, str(run.id))
     if await gate_store.watching(change.db, change.repository, condition):
         change.request(Kind.GATE, condition)
-    if event.action == "completed":
+    going = event.action != "completed"
+    if not going:
         await hints.checks_changed(change, run.head_sha)
-    elif event.action == "requested" and context.is_own(event.sender):
-        # A run can start after its build was cancelled.
-        wanted = await queue_store.is_building(change.db, change.repository, run.head_sha)
-        if candidates.is_candidate(run.head_branch or "") and not wanted:
-            change.request(Kind.STRAY_RUN, run.head_sha)
+    if candidates.is_candidate(run.head_branch or "") and event.action != "in_progress":
+        db, repository = change.db, change.repository
+        wanted = await queue_store.note_run(db, repository, run.head_sha, run.id, going=going)
+        if going and not wanted and context.is_own(event.sender):  # Its build was cancelled.
+            change.request(Kind.STRAY_RUN, run.id)
 
 
 ROUTES: dict[str, tuple[type[payloads.Payload], Callable[[Context, Any], Awaitable[None]]]] = {

@@ -19,7 +19,7 @@ from bot.refusal import Refused
 from bot.repo import Repo
 from bot.store.database import OUTAGE
 from bot.threads import store
-from bot.threads.model import Act, Thread
+from bot.threads.model import Act, Sighting, Thread
 from bot.threads.observe import look, observe
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,8 @@ async def attend(repo: Repo, number: int) -> None:
     delivered = await store.waiting_acts(repo.db, repo.id, number)
     if not repo.record.active and await _has_a_first_command(repo, delivered):
         repo = await _start_work(repo)
-    seen = await look(repo, number) if repo.record.active else None
+    queueing = any(act.text.lower().startswith(table.Queue.name) for act in delivered)
+    seen = await look(repo, number, with_standing=queueing) if repo.record.active else None
     if seen is None:
         for act in delivered:
             await store.close_act(repo.db, repo.id, act)
@@ -45,7 +46,7 @@ async def attend(repo: Repo, number: int) -> None:
     for act in await store.waiting_acts(repo.db, repo.id, number):
         if act.id in known:
             with suppress(_AlreadyObeyed):
-                await _answer(repo, seen.thread, act)
+                await _answer(repo, seen, act)
 
 
 async def _has_a_first_command(repo: Repo, acts: list[Act]) -> bool:
@@ -59,10 +60,10 @@ async def _start_work(repo: Repo) -> Repo:
     return await repo.reload()
 
 
-async def _answer(repo: Repo, thread: Thread, act: Act) -> None:
+async def _answer(repo: Repo, seen: Sighting, act: Act) -> None:
     """A passing fault leaves the act for the job's next attempt. Anything else settles it."""
     try:
-        await _obey(repo, thread, act)
+        await _obey(repo, seen, act)
     except (_AlreadyObeyed, RateLimited, Unavailable, TransactionRollbackError):
         raise
     except OUTAGE:
@@ -78,10 +79,12 @@ async def _answer(repo: Repo, thread: Thread, act: Act) -> None:
         await _refuse(repo, act, Refused("Dibs met an error, and changed nothing.", next_step))
 
 
-async def _obey(repo: Repo, thread: Thread, act: Act) -> None:
+async def _obey(repo: Repo, seen: Sighting, act: Act) -> None:
     command = _command(act)
-    agent = _agent(thread, act, command.agent)
-    async with Call(repo, act.login, agent, thread, by_label=act.kind != "command") as call:
+    agent = _agent(seen.thread, act, command.agent)
+    async with Call(
+        repo, act.login, agent, seen.thread, seen.standing, by_label=act.kind != "command"
+    ) as call:
         reply = await run(call, command)
         await _finish(await call.begin(), act, _worth_saying(reply, act))
 

@@ -51,7 +51,7 @@ async def _perform_in(repo: Repo, job: Job) -> datetime | None:
         case Kind.THREAD:
             await threads.attend(repo, int(job.key))
         case Kind.STRAY_RUN:
-            await runs.cancel_all(repo.github, job.key)
+            await runs.cancel(repo.github, int(job.key))
         case Kind.GATE:
             await gates.check(repo, Condition.parse(job.key))
         case Kind.CONFIG:

@@ -51,7 +51,7 @@ async def open_world(folder, database_url, clock, tls):
             yield world
             if world.server and not world.expects_failed_jobs:
                 failed = await world.db.column(str, "SELECT error FROM jobs WHERE error <> ''")
-                assert not failed
+                assert not failed, failed
         finally:
             await world.stop()
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from bot import tasks
 from bot.change import Change
+from bot.github.pulls import Standing
 from bot.people import Agent
 from bot.refusal import Refused
 from bot.repo import Repo
@@ -34,6 +35,7 @@ class Call:
     login: str  # Who asks, and so whose role counts.
     agent: Agent  # Who would own what is claimed.
     here: Thread | None = None  # The thread that was commented on, just read from GitHub.
+    standing: Standing | None = None  # That thread's, if the same query read it.
     by_label: bool = False
     _exits: AsyncExitStack = field(default_factory=AsyncExitStack)
     _change: Change | None = None

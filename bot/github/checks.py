@@ -7,21 +7,23 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.github import runs
 from bot.github.remote import MORE, Node, Page, Remote
 
 PENDING = "pending"
 NOT_RUN = "not_run"
 
 _RUNS = f"""checkRuns(first: 100, after: $after, filterBy: {{ checkType: LATEST }}) {{
-    {MORE} nodes {{ databaseId name conclusion detailsUrl }}
+    {MORE} nodes {{ name conclusion detailsUrl }}
 }}"""
-_SUITES = f"""checkSuites(first: 50, after: $after) {{
+_SUITES = f"""checkSuites(first: 20, after: $after) {{
     {MORE}
     nodes {{
         id conclusion createdAt app {{ databaseId }}
         workflowRun {{ databaseId url event workflow {{ databaseId name }} }}
         {_RUNS.replace("after: $after, ", "")}
+        failed: checkRuns(first: 5, filterBy: {{ checkType: LATEST, conclusions: [FAILURE] }}) {{
+            nodes {{ steps(last: 100) {{ nodes {{ conclusion }} }} }}
+        }}
     }}
 }}"""
 COMMIT_FIELDS = f"oid status {{ contexts {{ context state targetUrl }} }} {_SUITES}"
@@ -33,7 +35,6 @@ class Check(Struct, frozen=True):
     name: str
     state: str
     url: str | None = None
-    id: int = 0
 
 
 class WorkflowRun(Struct, frozen=True):
@@ -63,9 +64,18 @@ class _Identified(Node, frozen=True):
     name: str = ""
 
 
-class _CheckRun(_Identified, frozen=True):
+class _CheckRun(Node, frozen=True):
+    name: str
     conclusion: str | None = None
     details_url: str | None = None
+
+
+class _Step(Node, frozen=True):
+    conclusion: str | None
+
+
+class _Job(Node, frozen=True):
+    steps: Page[_Step] | None
 
 
 class _WorkflowRun(Node, frozen=True):
@@ -82,6 +92,7 @@ class _Suite(Node, frozen=True):
     app: _Identified | None
     workflow_run: _WorkflowRun | None
     check_runs: Page[_CheckRun]
+    failed: Page[_Job]
 
 
 class _Context(Node, frozen=True):
@@ -136,15 +147,15 @@ async def suites_of(remote: Remote, commit: CommitNode) -> list[Suite]:
 
 async def _suite(remote: Remote, node: _Suite) -> Suite:
     checks = [
-        Check(check.name, _state(check.conclusion), check.details_url, check.database_id)
+        Check(check.name, _state(check.conclusion), check.details_url)
         for check in await node.check_runs.all(partial(_more_runs, remote, node.id))
     ]
     app, run = node.app.database_id if node.app else None, node.workflow_run
     if run is None:
         return Suite(tuple(checks), app, None, node.created_at)
-    if any(check.state == "failure" for check in checks):
-        unrun = await runs.failed_without_running(remote, run.database_id)
-        checks = [replace(check, state=NOT_RUN) if check.id in unrun else check for check in checks]
+    # A job that billing stopped, or whose runner was lost, fails though none of its steps does.
+    if not any(job.steps and _Step("FAILURE") in job.steps.items for job in node.failed.items):
+        checks = [replace(c, state=NOT_RUN) if c.state == "failure" else c for c in checks]
     state = _state(node.conclusion)
     workflow = WorkflowRun(run.database_id, run.workflow.name, run.event, run.url, state)
     return Suite(tuple(checks), app, workflow, node.created_at)

@@ -10,9 +10,9 @@ from bot.github.assembly import MergeMethod
 from bot.github.pacing import Urgency
 from bot.github.remote import ACTOR, Actor, Node, Oid, Page, Remote, login_of
 
-_STANDING = f"""
+STANDING = f"""
     state isDraft baseRefName headRefOid isCrossRepository reviewDecision
-    timelineItems(last: 1, itemTypes: [READY_FOR_REVIEW_EVENT, BASE_REF_CHANGED_EVENT]) {{
+    readied: timelineItems(last: 1, itemTypes: [READY_FOR_REVIEW_EVENT, BASE_REF_CHANGED_EVENT]) {{
         nodes {{
             ... on ReadyForReviewEvent {{ createdAt }}
             ... on BaseRefChangedEvent {{ createdAt }}
@@ -37,7 +37,7 @@ class Standing(Struct, frozen=True):
     needs_review: bool
     objectors: tuple[str, ...]
     head_approved: bool
-    suites: Sequence[checks.Suite]
+    suites: list[checks.Suite]
 
 
 class _Review(Node, frozen=True):
@@ -54,7 +54,7 @@ class _PullCommit(Node, frozen=True):
     commit: checks.CommitNode
 
 
-class _Pull(Node, frozen=True):
+class PullNode(Node, frozen=True):
     state: str
     is_draft: bool
     base_ref_name: str
@@ -63,7 +63,7 @@ class _Pull(Node, frozen=True):
     latest_opinionated_reviews: Page[_Review]
     commits: Page[_PullCommit]
     is_cross_repository: bool
-    timeline_items: Page[_Event]
+    readied: Page[_Event]
     merge_state_status: str = "UNKNOWN"
 
 
@@ -72,15 +72,15 @@ async def standings(
 ) -> dict[int, Standing]:
     """Those that no longer exist are left out. `ask_if_behind` makes GitHub merge each."""
     nodes = await remote.select_each(
-        f"pullRequest(number: $each) {{ {_STANDING} {'mergeStateStatus' * ask_if_behind} }}",
-        _Pull,
+        f"pullRequest(number: $each) {{ {STANDING} {'mergeStateStatus' * ask_if_behind} }}",
+        PullNode,
         ("Int!", numbers),
         after=("String", None),
     )
-    return {number: await _standing(remote, node) for number, node in nodes.items()}
+    return {number: await standing_of(remote, node) for number, node in nodes.items()}
 
 
-async def _standing(remote: Remote, node: _Pull) -> Standing:
+async def standing_of(remote: Remote, node: PullNode) -> Standing:
     head = node.head_ref_oid
     reviews = node.latest_opinionated_reviews.items
     # The list of commits is in date order and stops at 250, so its last may not be the head.
@@ -91,7 +91,7 @@ async def _standing(remote: Remote, node: _Pull) -> Standing:
         base=node.base_ref_name,
         head=head,
         fork=node.is_cross_repository,
-        ready_at=max((event.created_at for event in node.timeline_items.items), default=None),
+        ready_at=max((event.created_at for event in node.readied.items), default=None),
         merge_state=node.merge_state_status.lower(),
         needs_review=node.review_decision not in (None, "APPROVED"),
         objectors=tuple(login_of(r.author) for r in reviews if r.state == "CHANGES_REQUESTED"),

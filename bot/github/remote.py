@@ -14,7 +14,7 @@ from bot.people import canonical_login
 T = TypeVar("T")
 K = TypeVar("K")
 
-_FIELDS_PER_QUERY = 20  # Each may ask for 5,000 check runs, and a query has 10 seconds.
+_FIELDS_PER_QUERY = 20  # Each may ask for 2,000 check runs, and a query has 10 seconds.
 
 MORE = "pageInfo { hasNextPage endCursor }"
 ACTOR = "{ __typename login }"

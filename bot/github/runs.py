@@ -1,10 +1,14 @@
 """GitHub Actions workflow runs."""
 
+import logging
+
 from msgspec import Struct
 
 from bot.github.errors import Rejected
 from bot.github.pacing import Urgency
 from bot.github.remote import Remote
+
+log = logging.getLogger(__name__)
 
 
 class Run(Struct, frozen=True):
@@ -15,36 +19,13 @@ class Run(Struct, frozen=True):
     name: str | None = None
 
 
-class _Step(Struct):
-    conclusion: str | None
-
-
-class _Job(Struct):
-    id: int
-    conclusion: str | None
-    steps: list[_Step] = []
-
-
 async def read(remote: Remote, run: int) -> Run:
     return await remote.get("/actions/runs/{id}", Run, id=run)
 
 
-async def failed_without_running(remote: Remote, run: int) -> set[int]:
-    """The jobs that failed though no step did, as when billing stops one or its runner is lost."""
-    return {
-        job.id
-        async for job in remote.each("/actions/runs/{id}/jobs", _Job, key="jobs", id=run)
-        if job.conclusion == "failure" and _Step("failure") not in job.steps
-    }
-
-
-async def cancel_all(remote: Remote, sha: str) -> None:
-    """Stop a commit's unfinished runs."""
-    async for run in remote.each(
-        "/actions/runs{?head_sha}", Run, key="workflow_runs", head_sha=sha
-    ):
-        if run.status != "completed":
-            await cancel(remote, run.id)
+async def going(remote: Remote, sha: str) -> list[int]:
+    found = remote.each("/actions/runs{?head_sha}", Run, key="workflow_runs", head_sha=sha)
+    return [run.id async for run in found if run.status != "completed"]
 
 
 async def cancel(remote: Remote, run: int) -> None:
@@ -53,5 +34,5 @@ async def cancel(remote: Remote, run: int) -> None:
             "POST", "/actions/runs/{id}/cancel", urgency=Urgency.LANDING, repeatable=True, id=run
         )
     except Rejected as refusal:
-        if refusal.status != 409:  # It ended meanwhile.
-            raise
+        if refusal.status != 409:  # That means it has ended. Anything else only wastes CI.
+            log.warning("Run %d of %s could not be cancelled: %s", run, remote.name, refusal)

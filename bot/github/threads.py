@@ -7,6 +7,8 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
+from bot.github import pulls
+from bot.github.client import convert
 from bot.github.remote import ACTOR, MORE, Actor, Node, Page, Remote, timestamp
 
 T = TypeVar("T")
@@ -107,20 +109,28 @@ class Look(Struct, frozen=True):
     node: Issue | PullRequest
     timeline: list[TimelineItem]
     files: list[str]
+    standing: pulls.Standing | None
 
 
-async def look(remote: Remote, numbers: Sequence[int], since: datetime) -> dict[int, Look]:
+async def look(
+    remote: Remote, numbers: Sequence[int], since: datetime, *, with_standing: bool = False
+) -> dict[int, Look]:
     """Those of the threads that exist, as they are now, with their timelines from `since` on."""
     start = ("DateTime", timestamp(since))
-    nodes: dict[int, Issue] = await remote.select_each(
-        f"issueOrPullRequest(number: $each) {{ {_THREAD} }}",
-        Issue | PullRequest,  # type: ignore[arg-type]
+    extra = f"... on PullRequest {{ {pulls.STANDING} mergeStateStatus }}" if with_standing else ""
+    found = await remote.select_each(
+        f"issueOrPullRequest(number: $each) {{ {_THREAD} {extra} }}",
+        dict[str, Any],
         ("Int!", numbers),
         after=("String", None),
         since=start,
     )
     looks = {}
-    for number, node in nodes.items():
+    for number, data in found.items():
+        node: Issue = convert(data, Issue | PullRequest)  # type: ignore[arg-type]
+        standing = None
+        if with_standing and isinstance(node, PullRequest):
+            standing = await pulls.standing_of(remote, convert(data, pulls.PullNode))
         more = partial(_more, remote, number, type(node).__name__)
         timeline = await node.timeline_items.all(
             partial(more, _TIMELINE, TimelineItem, since=start)
@@ -129,7 +139,7 @@ async def look(remote: Remote, numbers: Sequence[int], since: datetime) -> dict[
         paths = (
             [file.path for file in await files.all(partial(more, _FILES, _File))] if files else []
         )
-        looks[number] = Look(node, timeline, paths)
+        looks[number] = Look(node, timeline, paths, standing)
     return looks
 
 

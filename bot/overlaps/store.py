@@ -32,6 +32,15 @@ async def save_work(change: Change, work: Work, merged_at: datetime | None) -> b
     return stored != [work]
 
 
+async def mark_merged(change: Change, number: int) -> None:
+    await change.db.run(
+        "UPDATE works SET merged_at = $3 WHERE repository = $1 AND number = $2",
+        change.repository,
+        number,
+        change.now,
+    )
+
+
 async def drop_work(change: Change, number: int) -> None:
     await change.db.run(
         "DELETE FROM works WHERE repository = $1 AND number = $2", change.repository, number

@@ -97,7 +97,9 @@ async def launch(queue: Queue, build: Build) -> None:
 
 
 async def cancel(queue: Queue, build: Build) -> None:
-    await runs.cancel_all(queue.repo.github, build.sha)
+    repo = queue.repo
+    for run in await store.runs_of(repo.db, build.id) or await runs.going(repo.github, build.sha):
+        await runs.cancel(repo.github, run)
     async with queue.change() as change:
         queue.builds.remove(build)
         change.log("build.cancelled", build=build.id)

@@ -10,7 +10,7 @@ from bot.queue import candidates, stacks, store, wording
 from bot.queue.model import PRIORITIES, Ticket
 from bot.refusal import Refused
 from bot.store.jobs import Kind
-from bot.threads.model import Pull, Thread
+from bot.threads.model import Pull
 
 # GitHub runs these authors' code without the repository's secrets, as it does a fork's.
 _RUN_WITHOUT_SECRETS = frozenset({"dependabot[bot]"})
@@ -28,9 +28,11 @@ async def queue(call: Call, command: table.Queue) -> Reply:
         raise Refused(
             f"The head of #{number} is {pull.head}, not {code(sha)}.", "Read it, then name that."
         )
+    standing = call.standing if thread is call.here else None
     outside = pull.fork or thread.author in _RUN_WITHOUT_SECRETS
     if outside and sha != pull.head:
-        await _require_approval(call, thread, pull)
+        standing = standing or (await pulls.standings(call.repo.github, [number])).get(number)
+        _require_approval(number, pull, standing)
     parent, branch = await stacks.locate(call.repo, pull)
     if (await call.repo.rules(branch)).merge_queue:
         raise Refused(
@@ -51,6 +53,7 @@ async def queue(call: Call, command: table.Queue) -> Reply:
         priority=PRIORITIES.get(command.priority or "", old.priority if old else 0),
         queued_by=call.login,
         queued_at=old.queued_at if old else change.now,
+        standing=standing,
     )
     if old and (old.head, old.base) == (pull.head, pull.base) and old.pinned >= pinned:
         if old.priority != ticket.priority:
@@ -65,11 +68,10 @@ async def queue(call: Call, command: table.Queue) -> Reply:
     return Reply(f"Queued #{number} for {code(branch)}.", [number])
 
 
-async def _require_approval(call: Call, thread: Thread, pull: Pull) -> None:
-    standing = (await pulls.standings(call.repo.github, [thread.number])).get(thread.number)
+def _require_approval(number: int, pull: Pull, standing: pulls.Standing | None) -> None:
     if not (standing and standing.head == pull.head and standing.head_approved):
         raise Refused(
-            f"The queue would run #{thread.number} with this repository's secrets, "
+            f"The queue would run #{number} with this repository's secrets, "
             "which GitHub keeps from it, so someone has to vouch for its exact commit.",
             f"Approve it in a review and queue it again, or use `/dibs queue --sha {pull.head}`.",
         )

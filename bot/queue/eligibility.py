@@ -17,6 +17,27 @@ from bot.store.jobs import Kind
 from bot.threads import store as thread_store
 
 
+async def review_hinted(queue: Queue) -> None:
+    """A newcomer that was ready when it was queued is not read again until it lands."""
+    hinted = [entry for entry in queue.entries.values() if entry.hints]
+    ready = []
+    for entry in hinted:
+        if entry.hints == 1 and entry.standing:
+            await _assess(queue, entry, entry.standing)
+            if not entry.progress.waiting_for:
+                ready.append(entry)
+    await _spend_hints(queue, ready)
+    await review(queue, [entry for entry in hinted if entry.hints and entry.id in queue.entries])
+
+
+async def _spend_hints(queue: Queue, entries: Sequence[Entry]) -> None:
+    if entries:
+        async with queue.change() as change:
+            await store.spend_entry_hints(change.db, list(entries))
+        for entry in entries:
+            entry.hints, entry.standing = 0, None
+
+
 async def review(queue: Queue, entries: Sequence[Entry]) -> None:
     """Read these entries' pull requests again, and take out those that can no longer land."""
     if not entries:
@@ -33,10 +54,7 @@ async def review(queue: Queue, entries: Sequence[Entry]) -> None:
                 change.request(Kind.THREAD, entry.number)
         elif current := await _follow(queue, entry, standing, standings.get(entry.parent or 0)):
             await _assess(queue, current, standing)
-    async with queue.change() as change:
-        await store.spend_entry_hints(change.db, list(entries))
-    for entry in entries:
-        entry.hints = 0
+    await _spend_hints(queue, entries)
 
 
 async def _follow(
@@ -74,7 +92,7 @@ async def _renew(queue: Queue, entry: Entry) -> Entry | None:
         del queue.entries[entry.id]
         if not await store.remove_entry(change, entry):
             return None
-        renewed = await store.add_entry(change, entry)
+        renewed = await store.add_entry(change, replace(entry, standing=None))
         renewed.progress.updated_at = entry.progress.updated_at
         queue.entries[renewed.id] = renewed
     return renewed

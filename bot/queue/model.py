@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from bot.config.schema import QueueConfig
 from bot.github.checks import Check
+from bot.github.pulls import Standing
 from bot.queue.planner.model import Memory
 
 PRIORITIES = {"low": -1, "normal": 0, "high": 1}
@@ -65,6 +66,7 @@ class Ticket(Struct, kw_only=True):
     priority: int
     queued_by: str
     queued_at: datetime
+    standing: Standing | None  # If the command had it to hand, the first review can do with it.
 
 
 class Entry(Ticket, kw_only=True):

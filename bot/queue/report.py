@@ -21,7 +21,7 @@ async def publish(queue: Queue, holds: Holds, situation: Situation, plan: Plan) 
         builds = [build for build in queue.running if entry.member in build.members]
         obstacle = _obstacle(queue, holds, entry, builds)
         suspect = entry.id in plan.suspects
-        gist = obstacle or ("suspect" if suspect else "moving")
+        gist = obstacle or f"moving at priority {entry.priority}"
         if _is_due(queue, entry.progress.status, gist, builds):
             if obstacle:
                 text = wording.held_up(entry, obstacle)

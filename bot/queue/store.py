@@ -31,7 +31,7 @@ async def add_entry(change: Change, ticket: Ticket) -> Entry:
     [added] = await change.db.all(
         Entry,
         f"""INSERT INTO entries (repository, progress, {", ".join(fields)})
-            VALUES ($1, '{{}}', $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING *""",
+            VALUES ($1, '{{}}', $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING *""",
         change.repository,
         *(getattr(ticket, name) for name in fields),
     )
@@ -71,7 +71,7 @@ async def save_progress(db: Queries, saved: list[Entry]) -> None:
 async def spend_entry_hints(db: Queries, read: list[Entry]) -> None:
     """Hints that came after these entries were loaded still stand."""
     await db.run(
-        """UPDATE entries SET hints = entries.hints - spent.hints
+        """UPDATE entries SET hints = entries.hints - spent.hints, standing = NULL
            FROM jsonb_to_recordset($1) AS spent (id bigint, hints integer)
            WHERE entries.id = spent.id""",
         read,
@@ -149,14 +149,22 @@ async def save_builds(change: Change, branch: str, saved: list[Build]) -> None:
     )
 
 
-async def is_building(db: Queries, repository: int, sha: str) -> bool:
+async def note_run(db: Queries, repository: int, sha: str, run: int, *, going: bool) -> bool:
+    """False if the commit is no build's."""
     return bool(
         await db.value(
-            "SELECT true FROM builds WHERE repository = $1 AND build ->> 'sha' = $2",
+            """UPDATE builds SET runs = array_remove(runs, $3) || $4::bigint[]
+               WHERE repository = $1 AND build ->> 'sha' = $2 RETURNING true""",
             repository,
             sha,
+            run,
+            [run] if going else [],
         )
     )
+
+
+async def runs_of(db: Queries, build: int) -> list[int]:
+    return await db.column(int, "SELECT unnest(runs) FROM builds WHERE id = $1", build)
 
 
 async def spend_build_hints(db: Queries, build: int, hints: int) -> None:

@@ -62,7 +62,7 @@ async def _catch_up(queue: Queue) -> list[str]:
         await candidates.cancel(queue, build)
     _follow_config(queue)
     branches = await base.follow(queue)
-    await eligibility.review(queue, [entry for entry in queue.entries.values() if entry.hints])
+    await eligibility.review_hinted(queue)
     await results.collect(queue)
     if queue.entries and not queue.half_landed:
         await fit.follow_base(queue)

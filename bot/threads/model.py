@@ -3,6 +3,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.github.pulls import Standing
 from bot.people import Agent
 
 
@@ -68,3 +69,4 @@ class Sighting(Struct, frozen=True):
     files: tuple[str, ...] = ()
     closed_at: datetime | None = None
     acts: tuple[Act, ...] = ()
+    standing: Standing | None = None  # Only if it was asked for.

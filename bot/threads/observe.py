@@ -9,6 +9,7 @@ from bot.claims import threads as claims
 from bot.gates import settle as gates
 from bot.github.comments import Comment
 from bot.overlaps import review as overlaps
+from bot.overlaps import store as overlap_store
 from bot.queue import hints
 from bot.repo import Repo
 from bot.store.jobs import Kind
@@ -27,11 +28,11 @@ async def record_comment(change: Change, number: int, comment: Comment) -> None:
         change.request(Kind.THREAD, number)
 
 
-async def look(repo: Repo, number: int) -> Sighting | None:
+async def look(repo: Repo, number: int, *, with_standing: bool) -> Sighting | None:
     """Read the thread with the acts since the last look. One that is gone reads as closed."""
     known = await store.get(repo.db, repo.id, number)
     since = _acts_since(repo, known) if known else repo.record.since
-    seen = await sighting.read(repo, number, since)
+    seen = await sighting.read(repo, number, since, with_standing=with_standing)
     if seen is None and known:
         return Sighting(replace(known, state="closed", labels=(), seen_at=repo.now), repo.now)
     return seen
@@ -71,6 +72,8 @@ async def observe(repo: Repo, seen: Sighting) -> None:
     is_candidate = thread.author == (await repo.app.identity()).login
     async with repo.change() as change:
         before = await store.get(change.db, repo.id, thread.number)
+        if before and before.state == "merged":  # Its webhook may have overtaken this look.
+            thread = replace(thread, state="merged")
         await store.save(change.db, repo.id, thread)
         if is_candidate:
             return
@@ -80,11 +83,25 @@ async def observe(repo: Repo, seen: Sighting) -> None:
         if thread.pull:
             await gates.follow_pull(change, thread.number, thread.state)
             if repo.config.overlaps.enabled:
-                await overlaps.follow(change, seen, thread.pull)
+                await overlaps.follow(change, replace(seen, thread=thread), thread.pull)
             if _standing(before) != _standing(thread):
                 await hints.pull_changed(change, thread.number)
             if before is None and seen.updated_at < repo.record.since:
                 change.hush()  # It was here before Dibs: adopt it without a word.
+
+
+async def observe_merge(change: Change, number: int) -> bool:
+    """A merge cannot be undone, so a webhook's word for it will do. False if a look is needed."""
+    await gates.follow_pull(change, number, "merged")
+    before = await store.get(change.db, change.repository, number)
+    if before and before.is_open:
+        after = replace(before, state="merged")
+        await store.save(change.db, change.repository, after)
+        await claims.follow(change, before, after, may_claim=False)
+        await overlap_store.mark_merged(change, number)
+        await hints.pull_changed(change, number)
+        change.show([number])
+    return before is not None
 
 
 def _standing(thread: Thread | None) -> object:

@@ -20,14 +20,20 @@ MAX_TASKS = 100
 _FIELD = re.compile(r"[*_]*(agent|task)s?[*_]*\s*:[*_\s]*+(.*[^*\s])[*\s]*", re.IGNORECASE)
 
 
-async def read(repo: Repo, number: int, acts_since: datetime | None = None) -> Sighting | None:
+async def read(
+    repo: Repo, number: int, acts_since: datetime | None = None, *, with_standing: bool = False
+) -> Sighting | None:
     """The thread as it is on GitHub now, or None if there is no such thread."""
-    return (await read_many(repo, [number], acts_since or repo.now)).get(number)
+    return (
+        await read_many(repo, [number], acts_since or repo.now, with_standing=with_standing)
+    ).get(number)
 
 
-async def read_many(repo: Repo, numbers: list[int], acts_since: datetime) -> dict[int, Sighting]:
+async def read_many(
+    repo: Repo, numbers: list[int], acts_since: datetime, *, with_standing: bool = False
+) -> dict[int, Sighting]:
     seen_at = repo.now
-    looks = await github.look(repo.github, numbers, acts_since)
+    looks = await github.look(repo.github, numbers, acts_since, with_standing=with_standing)
     return {n: await _sighting(repo, n, look, seen_at) for n, look in looks.items()}
 
 
@@ -47,7 +53,13 @@ async def _sighting(repo: Repo, number: int, look: github.Look, seen_at: datetim
     own_login = (await repo.app.identity()).login
     acts = [act for item in look.timeline for act in _acts(number, item) if act.login != own_login]
     return Sighting(
-        thread, node.updated_at, node.body, tuple(look.files), node.closed_at, tuple(acts)
+        thread,
+        node.updated_at,
+        node.body,
+        tuple(look.files),
+        node.closed_at,
+        tuple(acts),
+        look.standing,
     )
 
 

@@ -204,9 +204,10 @@ async def test_a_crash_while_starting_a_build_leaves_nothing_behind(world, bench
     faults.fail("POST", r"/pulls$", status=502, after_effect=True)
     bench.holding = True
     await bench.queue(pull)
-    assert len(await bench.candidate_pulls()) == 1
+    assert (await world.pull(pull + 1))["state"] == "open"
     await world.restart()
     await world.writer.comment(pull, "/dibs unqueue")
+    faults.clear()
 
     assert bench.ci.running == await bench.candidate_pulls() == []
     assert await bench.candidate_branches() == []

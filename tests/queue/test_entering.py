@@ -197,7 +197,8 @@ async def test_a_forks_push_just_after_it_is_queued_is_never_built(world, bench,
     await bench.queue(pull)
 
     assert "steal.sh" in await world.files(branch, fork)
-    assert bench.candidate_jobs == []
+    assert not any("steal.sh" in job.files for job in bench.candidate_jobs)
+    assert await world.merged(pull) == []
     assert f"--sha {await world.head(pull)}" in (await world.news(pull))[0]
 
 

@@ -9,7 +9,7 @@ from bot.sandbox.git import HEADS
 from bot.sandbox.graphql import issues, objects
 from bot.sandbox.graphql.pages import Page, Paging
 from bot.sandbox.graphql.viewer import Viewer, actor, node_id
-from bot.sandbox.shapes.checks import check_page, job, run_page
+from bot.sandbox.shapes.checks import check_page, run_page
 
 
 class CheckSuite:
@@ -56,12 +56,14 @@ class CheckSuite:
         self, filter_by: model.Json | None = None, **paging: Unpack[Paging]
     ) -> Page[model.CheckRun]:
         suite, wanted = self._suite, filter_by or {}
+        conclusions = wanted.get("conclusions")
         runs = suite.check_runs if wanted.get("checkType") == "ALL" else checks.latest_runs(suite)
         matching = (
             check
             for check in runs
             if wanted.get("checkName") in (None, check.name)
             and wanted.get("appId") in (None, suite.app.id)
+            and (not conclusions or (check.conclusion or "").upper() in conclusions)
         )
         return Page(matching, CheckRun, lambda check: (check.id,), **paging)
 
@@ -85,9 +87,13 @@ class CheckRun:
         self.started_at = check.started_at
         self.completed_at = check.completed_at
 
-    def steps(self, **paging: Unpack[Paging]) -> Page[model.Json]:
-        run = self._check.suite.run
-        return Page(job(run, self._check)["steps"] if run else (), **paging)
+    def steps(self, **paging: Unpack[Paging]) -> Page[tuple[str, str]]:
+        return Page(self._check.steps, CheckStep, **paging)
+
+
+class CheckStep:
+    def __init__(self, step: tuple[str, str]) -> None:
+        self.name, self.conclusion = step[0], step[1].upper()
 
 
 class WorkflowRun:

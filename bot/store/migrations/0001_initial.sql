@@ -182,6 +182,7 @@ CREATE TABLE entries (
     queued_by  text        NOT NULL,
     queued_at  timestamptz NOT NULL,
     hints      integer     NOT NULL DEFAULT 1,  -- events that may have changed its standing
+    standing   jsonb,
     progress   jsonb       NOT NULL,
     UNIQUE (repository, number)
 );
@@ -193,6 +194,7 @@ CREATE TABLE builds (
     repository bigint  NOT NULL REFERENCES repositories,
     branch     text    NOT NULL,
     hints      integer NOT NULL DEFAULT 0,  -- events that may have changed its result
+    runs       bigint[] NOT NULL DEFAULT '{}',  -- its workflow runs that are known to be going
     build      jsonb   NOT NULL
 );
 CREATE INDEX builds_branch ON builds (repository, branch);
