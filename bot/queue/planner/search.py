@@ -89,7 +89,7 @@ class Search:
         cost = -np.log(1.001 - risk[others].clip(0.002)) / self.stakes.weights[others]
         others = others[cost.argsort(kind="stable")]
         if self._quarrelsome.any():
-            barred = np.asarray(self._conflicts[seed].any(axis=0))
+            barred = np.logical_or.reduce(self._conflicts[seed])
             for other in others[self._quarrelsome[others]]:
                 if not barred[other]:
                     barred |= self._conflicts[other]
