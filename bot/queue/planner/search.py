@@ -89,7 +89,7 @@ class Search:
         cost = -np.log(1.001 - risk[others].clip(0.002)) / self.stakes.weights[others]
         others = others[cost.argsort(kind="stable")]
         if self._quarrelsome.any():
-            barred = np.logical_or.reduce(self._conflicts[seed])
+            barred = self._conflicts @ seed
             for other in others[self._quarrelsome[others]]:
                 if not barred[other]:
                     barred |= self._conflicts[other]
