@@ -28,7 +28,7 @@ class Search:
                 others = beliefs.flags(beliefs.place.keys() & pull.conflicts)
                 self._conflicts[beliefs.place[pull.id]] = others
         self._conflicts |= self._conflicts.T
-        self._quarrelsome = self._conflicts.any(axis=1)
+        self._quarrelsome = self._conflicts.sum(axis=1) > 0
         self._ends = beliefs.imagine(np.zeros_like(stakes.ready), 0, surely=True).ends
 
     def worth_of_each(self, runs: Sequence[Run]) -> Numbers:
