@@ -32,6 +32,9 @@ async def _catch_up(repo: Repo) -> None:
     listed = await threads.updated_since(repo.github, cursor - SLACK)
     if not repo.record.adopted:
         listed += await threads.open_pulls(repo.github)
+    newest = max([cursor, *(thread.updated_at for thread in listed)])
+    own_login = (await repo.app.identity()).login  # The queue's candidates change at every build.
+    listed = [thread for thread in listed if not thread.user or thread.user.login != own_login]
     seen = await thread_store.many(repo.db, repo.id, [thread.number for thread in listed])
     doubted = [
         known
@@ -51,7 +54,7 @@ async def _catch_up(repo: Repo) -> None:
         await hints.deliveries_may_be_lost(change)
         change.request(Kind.PUBLISH)
         await change.db.run("UPDATE repositories SET adopted = true WHERE id = $1", repo.id)
-        await _advance(change, [cursor, *(thread.updated_at for thread in listed)])
+        await _advance(change, newest)
 
 
 async def _open_when_last_seen(change: Change) -> list[int]:
@@ -70,11 +73,11 @@ async def _listen_for_a_first_command(repo: Repo) -> None:
         for comment in recent:
             if comment.updated_at == comment.created_at:
                 await record_comment(change, comment.thread, comment)
-        await _advance(change, [cursor, *(comment.updated_at for comment in recent)])
+        await _advance(change, max([cursor, *(comment.updated_at for comment in recent)]))
 
 
-async def _advance(change: Change, times: list[datetime]) -> None:
+async def _advance(change: Change, cursor: datetime) -> None:
     """While nothing changes, neither does the address that is read, and a 304 costs no quota."""
     await change.db.run(
-        "UPDATE repositories SET reconciled_to = $2 WHERE id = $1", change.repository, max(times)
+        "UPDATE repositories SET reconciled_to = $2 WHERE id = $1", change.repository, cursor
     )

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from bot.github import pulls
 from bot.github.client import convert
+from bot.github.comments import User
 from bot.github.remote import ACTOR, MORE, Actor, Node, Page, Remote, timestamp
 
 T = TypeVar("T")
@@ -165,6 +166,7 @@ async def _more(
 class Listed(Struct, frozen=True):
     number: int
     updated_at: datetime
+    user: User | None = None
 
 
 async def updated_since(remote: Remote, since: datetime) -> list[Listed]:

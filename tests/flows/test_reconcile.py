@@ -98,3 +98,14 @@ async def test_a_reconcile_that_was_given_up_on_is_tried_again(world):
     await world.advance(hours=1)
 
     assert await world.labels(issue) == {"dibs:claimed"}
+
+
+async def test_the_queues_own_candidates_are_not_read_again(world):
+    pull = await world.writer.open_pull()
+    await world.admin.commit("main", {"NEWS": "So that it needs a build.\n"})
+    await world.writer.comment(pull, "/dibs queue")
+
+    await world.reconcile()
+
+    assert await world.merged(pull)
+    assert await world.db.column(int, "SELECT number FROM threads") == [pull]

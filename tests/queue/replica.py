@@ -1,12 +1,12 @@
 """Playing a simulator's workload through the real app and the sandbox, on the test clock."""
 
-import random
 from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 from statistics import mean
 
 from bot.queue.candidates import is_candidate
+from bot.queue.simulation.runners import Runners
 
 
 @dataclass
@@ -20,22 +20,21 @@ class Played:
 
 async def play(world, workload, seed=0, limited=False):
     """Every pull request is open, and has passed its own checks, before the first is queued."""
-    dice, ci, clock = random.Random(seed), world.github.ci, world.clock
-    numbers, endings = {}, {}
+    ci, clock, runners = world.github.ci, world.clock, Runners(workload, seed)
+    git, numbers, endings = world.repository.git, {}, {}
+
+    def changes_in(commit):
+        return {int(path.split(".")[0]) for path, _ in git.entries(commit) if ".change" in path}
 
     def script(job):
+        """The simulator's own CI decides, so that the same builds have the same luck in both."""
         if not is_candidate(job.branch):
             return "success"
-        present = {int(path.removesuffix(".change")) for path in job.files if ".change" in path}
-        bad = any(
-            pull.broken or present.intersection(pull.clashes_with)
-            for pull in workload.pulls
-            if pull.number in present
-        )
-        fails = bad or dice.random() < workload.ci.flake_rate
-        seconds = workload.ci.median_seconds * dice.lognormvariate(0, workload.ci.sigma)
-        seconds *= dice.uniform(0.3, 1) if fails else 1
-        endings[job] = clock.now() + timedelta(seconds=seconds), "failure" if fails else "success"
+        runners.base = changes_in(git.branch("main"))
+        runners.start(0, changes_in(job.sha) - runners.base, now=0)
+        run = runners.running.pop(0)
+        ends_at = clock.now() + timedelta(seconds=run.ends_at)
+        endings[job] = ends_at, "success" if run.passes else "failure"
         return None
 
     ci.script = script
