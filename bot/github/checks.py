@@ -54,6 +54,10 @@ class Suite(Struct, frozen=True):
     started_at: datetime | None = None
 
     @property
+    def event(self) -> str | None:
+        return self.run.event if self.run else None
+
+    @property
     def reporters(self) -> list[str]:
         """Who is heard from here, under names that are known from the start of a run."""
         return [self.run.name] if self.run else [check.name for check in self.checks]

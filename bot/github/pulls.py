@@ -7,11 +7,12 @@ from msgspec import Struct
 
 from bot.github import checks
 from bot.github.assembly import MergeMethod
+from bot.github.comments import User
 from bot.github.pacing import Urgency
 from bot.github.remote import ACTOR, Actor, Node, Oid, Page, Remote, login_of
 
 STANDING = f"""
-    state isDraft baseRefName headRefOid isCrossRepository reviewDecision
+    state createdAt isDraft baseRefName headRefOid isCrossRepository reviewDecision
     readied: timelineItems(last: 1, itemTypes: [READY_FOR_REVIEW_EVENT, BASE_REF_CHANGED_EVENT]) {{
         nodes {{
             ... on ReadyForReviewEvent {{ createdAt }}
@@ -32,6 +33,7 @@ class Standing(Struct, frozen=True):
     base: str
     head: str
     fork: bool
+    opened_at: datetime
     ready_at: datetime | None  # When it last left draft or changed its base.
     merge_state: str
     needs_review: bool
@@ -56,6 +58,7 @@ class _PullCommit(Node, frozen=True):
 
 class PullNode(Node, frozen=True):
     state: str
+    created_at: datetime
     is_draft: bool
     base_ref_name: str
     head_ref_oid: str
@@ -68,11 +71,11 @@ class PullNode(Node, frozen=True):
 
 
 async def standings(
-    remote: Remote, numbers: Sequence[int], *, ask_if_behind: bool = False
+    remote: Remote, numbers: Sequence[int], *, with_merge_state: bool = False
 ) -> dict[int, Standing]:
-    """Those that no longer exist are left out. `ask_if_behind` makes GitHub merge each."""
+    """Those that no longer exist are left out. A merge state makes GitHub merge each."""
     nodes = await remote.select_each(
-        f"pullRequest(number: $each) {{ {STANDING} {'mergeStateStatus' * ask_if_behind} }}",
+        f"pullRequest(number: $each) {{ {STANDING} {'mergeStateStatus' * with_merge_state} }}",
         PullNode,
         ("Int!", numbers),
         after=("String", None),
@@ -91,6 +94,7 @@ async def standing_of(remote: Remote, node: PullNode) -> Standing:
         base=node.base_ref_name,
         head=head,
         fork=node.is_cross_repository,
+        opened_at=node.created_at,
         ready_at=max((event.created_at for event in node.readied.items), default=None),
         merge_state=node.merge_state_status.lower(),
         needs_review=node.review_decision not in (None, "APPROVED"),
@@ -100,6 +104,20 @@ async def standing_of(remote: Remote, node: PullNode) -> Standing:
         if commit
         else (await checks.read(remote, [head]))[head],
     )
+
+
+class _Run(Struct):
+    id: int
+    event: str
+    actor: User | None = None
+
+
+async def pusher(remote: Remote, head: str) -> str | None:
+    """Who pushed this head, going by the first workflow run that it started."""
+    runs = remote.each("/actions/runs{?head_sha}", _Run, key="workflow_runs", head_sha=head)
+    started = [run async for run in runs if run.event in ("push", "pull_request")]
+    first = min(started, key=lambda run: run.id, default=None)
+    return first.actor.canonical if first and first.actor else None
 
 
 async def merge(remote: Remote, number: int, head: str, method: MergeMethod) -> str:

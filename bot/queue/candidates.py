@@ -71,8 +71,12 @@ async def prepare(queue: Queue, members: Sequence[Member]) -> Build | Misfit:
 async def _expects_ci(queue: Queue, build: Build) -> bool:
     if queue.policy.candidate_checks or any(e.progress.has_ci for e in queue.members(build)):
         return True
-    # The base counts too, or a pull request could excuse itself by deleting the workflows.
-    return any([await queue.repo.git.has_path(sha, WORKFLOWS) for sha in (build.base, build.sha)])
+    return await has_workflows(queue, build.sha)
+
+
+async def has_workflows(queue: Queue, sha: str) -> bool:
+    """The base counts too, or a pull request could excuse itself by deleting them."""
+    return any([await queue.repo.git.has_path(each, WORKFLOWS) for each in (queue.tip, sha)])
 
 
 async def launch(queue: Queue, build: Build) -> None:

@@ -23,6 +23,10 @@ async def queue(call: Call, command: table.Queue) -> Reply:
     pull, number = thread.pull, thread.number
     if candidates.is_candidate(pull.branch) and not pull.fork:
         raise Refused(f"#{number} is one of the queue's own candidates.", "Leave it to Dibs.")
+    if candidates.is_candidate(pull.base):
+        raise Refused(
+            f"{code(pull.base)} is one of the queue's own branches.", "Choose another base."
+        )
     sha = command.sha and command.sha.lower()
     if sha and not (re.fullmatch("[0-9a-f]{7,40}", sha) and pull.head.startswith(sha)):
         raise Refused(
@@ -107,7 +111,9 @@ async def listing(call: Call) -> Reply:
 
 
 async def pause(call: Call, command: table.Pause) -> Reply:
-    branch = _branch(call, command.branch)
+    branch = await _branch(call, command.branch)
+    if command.branch and branch not in await call.repo.git.remote_branches(branch):
+        raise Refused(f"There is no branch {code(branch)}.", "Check its name.")
     change = await call.begin()
     because = f": {code(command.reason)}" if command.reason else ""
     await store.set_pause(change, branch, f"{code(call.login)} paused it{because}.", call.login)
@@ -115,7 +121,7 @@ async def pause(call: Call, command: table.Pause) -> Reply:
 
 
 async def resume(call: Call, command: table.Resume) -> Reply:
-    branch = _branch(call, command.branch)
+    branch = await _branch(call, command.branch)
     change = await call.begin()
     if not await store.pause_reason(change.db, change.repository, branch):
         return Reply(f"The queue for {code(branch)} is not paused.")
@@ -123,6 +129,7 @@ async def resume(call: Call, command: table.Resume) -> Reply:
     return Reply(f"Resumed the queue for {code(branch)}.")
 
 
-def _branch(call: Call, named: str | None) -> str:
-    pull = call.here.pull if call.here else None
-    return named or (pull.base if pull else call.repo.record.default_branch)
+async def _branch(call: Call, named: str | None) -> str:
+    if not named and call.here and call.here.pull:
+        return (await stacks.locate(call.repo, call.here.pull))[1]
+    return named or call.repo.record.default_branch

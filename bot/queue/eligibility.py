@@ -6,12 +6,11 @@ from msgspec.structs import replace
 
 from bot.gates import store as gate_store
 from bot.github import pulls
-from bot.github.checks import Suite
 from bot.github.pulls import Standing
 from bot.markdown import code, series
-from bot.queue import store, strict, wording
+from bot.queue import pushes, store, strict, wording
 from bot.queue.model import Entry
-from bot.queue.verdict import Failed, Missing, Running, Verdict, Void
+from bot.queue.verdict import Failed, Missing, Running, Verdict, Void, failures
 from bot.queue.working import Queue
 from bot.store.jobs import Kind
 from bot.threads import store as thread_store
@@ -44,7 +43,7 @@ async def review(queue: Queue, entries: Sequence[Entry]) -> None:
         return
     numbers = {number for entry in entries for number in (entry.number, entry.parent) if number}
     standings = await pulls.standings(
-        queue.repo.github, sorted(numbers), ask_if_behind=bool(queue.policy.rules.checks)
+        queue.repo.github, sorted(numbers), with_merge_state=queue.policy.rules.guarded
     )
     for entry in entries:
         standing = standings.get(entry.number)
@@ -66,8 +65,8 @@ async def _follow(
         notice = wording.base_changed(standing.base)
     elif entry.parent and not unstacked and not (parent and parent.state == "open"):
         notice = wording.parent_gone(entry.parent, entry.branch)
-    elif not await _may_follow_head(queue, entry, standing.head):
-        notice = wording.head_moved(standing.head)
+    elif objection := await _objection_to_head(queue, entry, standing.head):
+        notice = objection
     elif unstacked:
         if standing.base != entry.branch:
             await pulls.edit(queue.repo.github, entry.number, base=entry.branch)
@@ -82,8 +81,13 @@ async def _follow(
     return None
 
 
-async def _may_follow_head(queue: Queue, entry: Entry, head: str) -> bool:
-    return head == entry.head or not entry.pinned or await strict.is_own_update(queue, entry, head)
+async def _objection_to_head(queue: Queue, entry: Entry, head: str) -> str | None:
+    if head == entry.head or await strict.is_own_update(queue, entry, head):
+        return None
+    if entry.pinned:
+        return wording.head_moved(head)
+    outsider = await pushes.find_outsider(queue.repo, head)
+    return outsider and wording.pushed_by_outsider(outsider)
 
 
 async def _renew(queue: Queue, entry: Entry) -> Entry | None:
@@ -102,17 +106,21 @@ async def _assess(queue: Queue, entry: Entry, standing: Standing) -> None:
     progress, verdict = entry.progress, queue.policy.judge_pull(standing.suites)
     obstacle = f"#{entry.parent} to land first" if entry.parent else _people_wait(standing)
     if isinstance(verdict, Failed) and not (standing.draft or entry.parent):
-        progress.excused |= queue.state.red is not None
-        if not progress.excused:
+        if queue.state.red:
+            progress.excused = failures(standing.suites) | {verdict.check}
+        elif verdict.check not in progress.excused:
             await queue.eject(entry, wording.own_check_failed(verdict.check))
             return
     about_to_run = isinstance(verdict, Missing) and queue.is_being_updated(entry)
     progress.waiting_for = obstacle or _checks_wait(verdict)
     progress.checks_running = not obstacle and (isinstance(verdict, Running) or about_to_run)
-    progress.has_ci = bool(ci := queue.policy.ci(standing.suites))
-    progress.expects = _expected(ci)
+    progress.has_ci = bool(queue.policy.ci(standing.suites))
+    # A workflow that a push started may be meant for that branch's name alone.
+    progress.expects = queue.policy.reporters(standing.suites, "pull_request", None)
+    progress.workflows = queue.policy.reporters(standing.suites, "pull_request")
     progress.proven = queue.policy.is_proven(standing)
     progress.fork = standing.fork
+    progress.blocked = standing.merge_state == "blocked"
     if standing.merge_state == "behind":
         queue.state.strict = True
     elif standing.merge_state in ("clean", "unstable") and strict.is_behind(entry):
@@ -136,12 +144,6 @@ def _checks_wait(verdict: Verdict) -> str | None:
         case Void(check) | Failed(check):
             return f"a new run of {wording.check_name(check)}, which ended in {code(check.state)}"
     return None
-
-
-def _expected(suites: Sequence[Suite]) -> tuple[str, ...]:
-    # A workflow that a push started may be meant for that branch's name alone.
-    kept = (suite for suite in suites if not suite.run or suite.run.event == "pull_request")
-    return tuple(dict.fromkeys(name for suite in kept for name in suite.reporters))
 
 
 async def gated(queue: Queue) -> dict[int, str]:

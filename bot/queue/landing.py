@@ -26,39 +26,45 @@ async def land(queue: Queue, build: Build) -> None:
 
     If GitHub fails or makes us wait in mid-batch, this raises, and the next turn carries on.
     """
-    tips = await _verify(queue, build)
-    if tips and queue.fast_forwards:
-        await _fast_forward(queue, build, tips[-1])
-    elif tips:
-        await queue.repo.github.client.reserve(min(len(tips), MOST_RESERVED), Urgency.LANDING)
-        for member, expected in zip(build.remaining, tips, strict=True):
+    steps = await _route(queue, build) if await _may_land(queue, build) else []
+    if steps and queue.fast_forwards:
+        await _fast_forward(queue, build, steps[-1][1])
+    elif steps:
+        await queue.repo.github.client.reserve(min(len(steps), MOST_RESERVED), Urgency.LANDING)
+        for member, expected in steps:
             if not await _merge(queue, build, member, expected.tree) or build.outdated:
                 break
     if queue.state.half_landed:
         await _strand(queue, build)
 
 
-async def _verify(queue: Queue, build: Build) -> list[Commit]:
-    """The tips that landing will pass through, if all members may land and it ends as tested."""
+async def _may_land(queue: Queue, build: Build) -> bool:
     await eligibility.review(queue, queue.members(build))
     await queue.forget_withdrawn()
     gated, members = await eligibility.gated(queue), queue.members(build)
-    if not queue.is_landable(build) or any(
-        e.progress.waiting_for or e.id in gated for e in members
-    ):
-        return []
-    if not (build.branch or members[0].progress.proven):  # Its checks have been run again.
-        return []
-    tips = await candidates.assemble(queue, build.remaining, "Merge pull request #{}")
-    if (
-        isinstance(tips, candidates.Misfit)
-        or tips[-1].tree != build.tree
-        or (queue.is_strict and not await _is_up_to_date(queue, build.remaining))
-    ):
-        build.outdated = True
-        await queue.save()
-        return []
-    return tips
+    return (
+        queue.is_landable(build)
+        and not any(entry.progress.waiting_for or entry.id in gated for entry in members)
+        and bool(build.branch or members[0].progress.proven)  # Its checks may have run again.
+    )
+
+
+async def _route(queue: Queue, build: Build) -> list[tuple[Member, Commit]]:
+    """Each merge with the tip that it makes. Unless they end as tested, the build is outdated."""
+    orders = [build.remaining]
+    if not queue.fast_forwards:
+        # A refusal does no harm while nothing has landed, so the likeliest are tried first.
+        orders.insert(
+            0, sorted(orders[0], key=lambda m: not queue.entries[m.entry].progress.blocked)
+        )
+    if not queue.is_strict or await _is_up_to_date(queue, build.remaining):
+        for order in dict.fromkeys(map(tuple, orders)):
+            tips = await candidates.assemble(queue, order, "Merge pull request #{}")
+            if not isinstance(tips, candidates.Misfit) and tips[-1].tree == build.tree:
+                return list(zip(order, tips, strict=True))
+    build.outdated = True
+    await queue.save()
+    return []
 
 
 async def _is_up_to_date(queue: Queue, members: list[Member]) -> bool:

@@ -10,7 +10,7 @@ from bot.github.checks import Suite
 from bot.github.pulls import Standing
 from bot.github.rules import RequiredCheck, Rules
 from bot.markdown import series
-from bot.queue.verdict import Missing, Passed, Verdict, judge, matching
+from bot.queue.verdict import Missing, Passed, Verdict, counted, is_among, judge, matching
 
 
 @dataclass(frozen=True)
@@ -36,18 +36,24 @@ class Policy:
     @property
     def candidate_checks(self) -> list[RequiredCheck]:
         named = [RequiredCheck(name) for name in self.config.required_checks] or self.rules.checks
-        not_here = {name.lower() for name in (*self.config.pull_only_checks, own_checks.GATES)}
-        return [check for check in named if check.name.lower() not in not_here]
+        not_here = (*self.config.pull_only_checks, own_checks.GATES)
+        return [check for check in named if not is_among(check.name, not_here)]
 
-    def judge_candidate(self, suites: Sequence[Suite]) -> Verdict:
-        return judge(self.ci(suites), self.candidate_checks, self.config.pull_only_checks)
+    def judge_candidate(self, suites: Sequence[Suite], workflows: Sequence[str]) -> Verdict:
+        """`workflows` ran on its members. If none does here, other checks are no stand-in."""
+        verdict = judge(self.ci(suites), self.candidate_checks, self.config.pull_only_checks)
+        inferred = not self.candidate_checks and self.config.candidates == "pull-request"
+        unheard = workflows and not self.reporters(suites, "pull_request")
+        return (
+            Missing(tuple(workflows)) if verdict == Passed() and inferred and unheard else verdict
+        )
 
     def judge_pull(self, suites: Sequence[Suite]) -> Verdict:
         """A pull request's own checks. It need not have any: CI may run on candidates alone."""
         configured = map(RequiredCheck, self.config.required_checks)
         named = [
             *self.rules.checks,  # GitHub holds the merge to these, the `dibs` check included.
-            *map(RequiredCheck, self.config.pull_only_checks),
+            *(job for name in self.config.pull_only_checks for job in _jobs(suites, name)),
             *(check for check in configured if matching(suites, check)),
         ]
         verdict = judge(suites, named) if named else Passed()
@@ -61,20 +67,33 @@ class Policy:
         if named:
             found = [matching(suites, wanted) for wanted in named]
         elif self.config.candidates == "pull-request":
-            ignored = {name.lower() for name in self.config.pull_only_checks}
-            found = [[(s, c) for s in suites for c in s.checks if c.name.lower() not in ignored]]
-            # A push's CI may be a lesser one than a candidate would get.
-            if any(s.run for s in suites) and all(s.run and s.run.event == "push" for s in suites):
-                return False
+            found = [[(s, c) for s in suites for c in counted(s, self.config.pull_only_checks)]]
         else:
             return False  # Candidates run other workflows, and nothing says which of them matter.
-        since = standing.ready_at
         return all(found) and all(
-            check.state == "success"
-            and (since is None or (suite.started_at is not None and suite.started_at > since))
+            check.state == "success" and _is_current(suite, standing)
             for matches in found
             for suite, check in matches
         )
 
+    def reporters(self, suites: Sequence[Suite], *events: str | None) -> tuple[str, ...]:
+        """The workflows that these events started. None stands for checks from outside Actions."""
+        names = (name for s in self.ci(suites) if s.event in events for name in s.reporters)
+        return tuple({n: None for n in names if not is_among(n, self.config.pull_only_checks)})
+
     def ci(self, suites: Sequence[Suite]) -> list[Suite]:
         return [suite for suite in suites if suite.app != self.own_app]
+
+
+def _jobs(suites: Sequence[Suite], name: str) -> list[RequiredCheck]:
+    """The checks that a name stands for: a workflow's jobs, or else the check itself."""
+    runs = (suite for suite in suites if suite.run and is_among(suite.run.name, [name]))
+    return [RequiredCheck(job.name) for run in runs for job in run.checks] or [RequiredCheck(name)]
+
+
+def _is_current(suite: Suite, standing: Standing) -> bool:
+    if standing.ready_at:
+        return suite.started_at is not None and suite.started_at > standing.ready_at
+    # An earlier pull request with the same head may have been a draft, or had another base.
+    older = suite.started_at is not None and suite.started_at < standing.opened_at
+    return not (older and suite.event == "pull_request")

@@ -6,14 +6,29 @@ A person who can push to the repository has that role, and a fork's head is pinn
 from datetime import datetime
 
 from bot.change import Change
+from bot.github import pulls
 from bot.people import Role, is_bot
 from bot.queue import store, wording
 from bot.repo import Repo
 from bot.store.jobs import Kind
 
 
+async def is_outsider(repo: Repo, pusher: str) -> bool:
+    return (
+        is_bot(pusher)
+        and pusher != (await repo.app.identity()).login
+        and await repo.role(pusher) < Role.WRITE
+    )
+
+
+async def find_outsider(repo: Repo, head: str) -> str | None:
+    """For a push whose delivery may be late or lost."""
+    pusher = await pulls.pusher(repo.github, head)
+    return pusher if pusher and await is_outsider(repo, pusher) else None
+
+
 async def judge(repo: Repo, change: Change, number: int, pusher: str, at: datetime) -> None:
-    if not is_bot(pusher) or await repo.role(pusher) >= Role.WRITE:
+    if not await is_outsider(repo, pusher):
         return
     entry = await store.entry(change.db, change.repository, number)
     if entry and at >= entry.queued_at.replace(microsecond=0):

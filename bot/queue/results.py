@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 
 from bot.github import checks, runs
 from bot.github.checks import Check, Suite
+from bot.github.rules import RequiredCheck
 from bot.queue import store, wording
 from bot.queue.model import Build, Rest
-from bot.queue.verdict import Failed, Missing, Passed, Running, Verdict, Void
+from bot.queue.verdict import Failed, Missing, Passed, Running, Verdict, Void, judge
 from bot.queue.working import Queue
 
 # With no checks named, a quick one may finish before a slow one has so much as appeared.
@@ -36,7 +37,8 @@ def first_look(queue: Queue, build: Build) -> datetime:
 
 
 async def _settle(queue: Queue, build: Build, suites: Sequence[Suite]) -> None:
-    verdict = queue.policy.judge_candidate(suites)
+    workflows = {name for entry in queue.members(build) for name in entry.progress.workflows}
+    verdict = queue.policy.judge_candidate(suites, sorted(workflows))
     look_at = _wait_until(queue, build, verdict, suites)
     if look_at and look_at > queue.now:
         build.look_at = look_at
@@ -46,11 +48,11 @@ async def _settle(queue: Queue, build: Build, suites: Sequence[Suite]) -> None:
         if suite.run and suite.run.state == checks.PENDING:
             await runs.cancel(queue.repo.github, suite.run.id)
     match verdict:
+        case Passed() | Missing() if not build.members:
+            await end(queue, build, await _failure_on_tip(queue, build, suites))
         case Passed():
             await end(queue, build, None)
         case Missing(()) if queue.policy.config.allow_no_ci:
-            await end(queue, build, None)
-        case Missing() if not build.members:  # Path filters skip a change of nothing.
             await end(queue, build, None)
         case Failed(check):
             await end(queue, build, check)
@@ -64,6 +66,17 @@ async def _settle(queue: Queue, build: Build, suites: Sequence[Suite]) -> None:
             await void(queue, build, wording.ci_void(check))
 
 
+async def _failure_on_tip(queue: Queue, build: Build, suites: Sequence[Suite]) -> Check | None:
+    """Path filters skip a change of nothing. For what they skip, the tip's own run tells."""
+    ran = {check.name for suite in suites for check in suite.checks if check.state != "skipped"}
+    unanswered = {other.failure.name for other in queue.builds if other.failure} - ran
+    if not unanswered:
+        return None
+    own = (await checks.read(queue.repo.github, [build.base]))[build.base]
+    verdict = judge(own, [RequiredCheck(name) for name in sorted(unanswered)])
+    return verdict.check if isinstance(verdict, Failed) else None
+
+
 def _wait_until(
     queue: Queue, build: Build, verdict: Verdict, suites: Sequence[Suite]
 ) -> datetime | None:
@@ -74,7 +87,7 @@ def _wait_until(
     if isinstance(verdict, Passed) and not queue.policy.candidate_checks:
         expected = {name for entry in queue.members(build) for name in entry.progress.expects}
         heard = {name for suite in suites for name in suite.reporters}
-        if expected - heard - set(queue.policy.config.pull_only_checks):
+        if expected - heard:
             return build.started_at + LATECOMERS
     return None
 

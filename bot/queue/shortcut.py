@@ -1,6 +1,6 @@
 """A pull request that holds the base's tip was tested by its own checks, and needs no build."""
 
-from bot.queue import store, strict
+from bot.queue import candidates, store, strict
 from bot.queue.model import Build, Entry
 from bot.queue.working import Queue
 
@@ -20,17 +20,23 @@ async def proven_build(queue: Queue, buildable: list[Entry]) -> Build | None:
             and not (progress.waiting_for or tried or strict.is_behind(entry))
             and all(entry.member in build.members for build in live)
             and await queue.repo.git.contains(entry.head, queue.tip)
+            and await _had_full_ci(queue, entry)
         ):
-            id, tree = (
-                await store.next_build_id(queue.repo.db),
-                await queue.repo.git.tree(entry.head),
-            )
+            id = await store.next_build_id(queue.repo.db)
+            tree = await queue.repo.git.tree(entry.head)
             build = Build(
                 id, (entry.member,), queue.tip, entry.head, tree, None, queue.now, "passed"
             )
             queue.builds.append(build)
             return build
     return None
+
+
+async def _had_full_ci(queue: Queue, entry: Entry) -> bool:
+    """With no checks named, a CLA's or a push's pass must not stand in for skipped workflows."""
+    if queue.policy.candidate_checks or entry.progress.workflows:
+        return True
+    return not await candidates.has_workflows(queue, entry.head)
 
 
 def worth_building(buildable: list[Entry]) -> list[Entry]:

@@ -15,9 +15,17 @@ async def locate(repo: Repo, pull: Pull) -> tuple[int | None, str]:
         parent = await thread_store.pull_from(repo.db, repo.id, branch)
         if parent is None or parent.pull is None or parent.number in parents:
             break
+        if not parent.is_open and await _lives_on(repo, parent.pull):
+            break
         parents.append(parent.number)
         branch = parent.pull.base
     return next(iter(parents), None), branch
+
+
+async def _lives_on(repo: Repo, merged: Pull) -> bool:
+    """Commits made on its branch since it merged would land with the child, unasked."""
+    tips = await repo.git.remote_branches(merged.branch)
+    return tips.get(merged.branch, merged.head) != merged.head
 
 
 async def _is_long_lived(repo: Repo, branch: str) -> bool:

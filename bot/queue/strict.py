@@ -3,7 +3,7 @@
 from bot.github import pulls
 from bot.github.assembly import Conflict, apply
 from bot.github.errors import Rejected
-from bot.queue import wording
+from bot.queue import hints, wording
 from bot.queue.model import Entry
 from bot.queue.working import Queue
 
@@ -23,16 +23,25 @@ def is_behind(entry: Entry) -> bool:
 
 
 async def _update(queue: Queue, entry: Entry) -> bool:
-    """Whether an update is on its way."""
+    """Whether a new head is on its way."""
     if not queue.is_being_updated(entry):
         try:
             await pulls.update_branch(queue.repo.github, entry.number, entry.head)
         except Rejected as refusal:
+            if await _has_moved(queue, entry):
+                async with queue.change() as change:
+                    await hints.pull_changed(change, entry.number)
+                return True
             await queue.eject(entry, wording.update_refused(queue.branch, refusal.message))
             return False
         entry.progress.updated_at = queue.now
         await queue.save()
     return True
+
+
+async def _has_moved(queue: Queue, entry: Entry) -> bool:
+    standing = (await pulls.standings(queue.repo.github, [entry.number])).get(entry.number)
+    return not standing or (standing.state, standing.head) != ("open", entry.head)
 
 
 async def is_own_update(queue: Queue, entry: Entry, head: str) -> bool:

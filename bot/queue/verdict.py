@@ -47,11 +47,17 @@ def judge(
 ) -> Verdict:
     """By the required checks or, if none is named, by every one that is not ignored."""
     if not required:
-        return _judge_all(suites, {name.lower() for name in ignored})
+        return _judge_all(suites, ignored)
     found = {wanted: matching(suites, wanted) for wanted in required}
     results = [_result(suite, check) for matches in found.values() for suite, check in matches]
     missing = tuple(wanted.name for wanted, matches in found.items() if not matches)
     if missing:
+        results += [
+            _result(suite, check)
+            for suite in suites
+            for check in suite.checks
+            if any(_stands_for(check, name) for name in missing)
+        ]
         # A job appears only once those that it needs are done, and never if its run broke.
         runs = [_run_result(suite) for suite in suites if suite.run]
         results += [run for run in runs if run.state not in _FAILING]
@@ -69,12 +75,34 @@ def matching(suites: Sequence[Suite], wanted: RequiredCheck) -> list[tuple[Suite
     ]
 
 
-def _judge_all(suites: Sequence[Suite], ignored: set[str]) -> Verdict:
+def failures(suites: Sequence[Suite]) -> frozenset[Check]:
+    return frozenset(check for suite in suites for check in suite.checks if check.state in _FAILING)
+
+
+def counted(suite: Suite, ignored: Collection[str]) -> list[Check]:
+    """A check is ignored under its own name or its workflow's."""
+    if suite.run and is_among(suite.run.name, ignored):
+        return []
+    return [check for check in suite.checks if not is_among(check.name, ignored)]
+
+
+def is_among(name: str, names: Collection[str]) -> bool:
+    return name.lower() in map(str.lower, names)
+
+
+def _stands_for(check: Check, name: str) -> bool:
+    """A skipped matrix or called workflow reports once, with its name left unexpanded."""
+    stem, templated, _ = check.name.lower().partition("${{")
+    beginnings = stem if templated else (f"{stem} (", f"{stem} / ")
+    return check.state == "skipped" and name.lower().startswith(beginnings)
+
+
+def _judge_all(suites: Sequence[Suite], ignored: Collection[str]) -> Verdict:
     results = []
     for suite in suites:
-        if suite.run and suite.run.name.lower() in ignored:
+        if suite.run and is_among(suite.run.name, ignored):
             continue
-        results += [check for check in suite.checks if check.name.lower() not in ignored]
+        results += counted(suite, ignored)
         if suite.run and (suite.run.state == PENDING or not _went_wrong(suite)):
             results.append(_run_result(suite))
     if worst := _worst(results):

@@ -1,7 +1,14 @@
 """What the queue's tests share: queueing, holding CI, and the rule that no test may break."""
 
 from bot.queue.candidates import is_candidate
-from tests.world import by_content
+from tests.world import WORKFLOW_PATH, by_content
+
+
+def workflow(on="pull_request", **jobs):
+    lines = [f"name: CI\non: {on}\njobs:"]
+    for name, more in (jobs or {"tests": ""}).items():
+        lines.append(f"  {name}: {{runs-on: ubuntu-latest, steps: [{{run: 'true'}}], {more}}}")
+    return {WORKFLOW_PATH: "\n".join(lines)}
 
 
 class Bench:
@@ -66,6 +73,9 @@ class Bench:
         self.holding = False
         while self.ci.running:
             await self.finish(self.ci.running[0])
+
+    async def report(self, sha, context, state):
+        await self.world.admin.do("POST", f"/statuses/{sha}", state=state, context=context)
 
     async def protect(self, *checks, strict=False, reviews=0):
         await self.world.admin.do(

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.queue.bench import workflow
 from tests.world import by_content
 
 
@@ -155,3 +156,74 @@ async def test_a_fast_forward_that_protection_refuses_falls_back(world, bench):
     [notice] = await world.news(pull)
     assert notice.startswith("Dibs may not fast-forward `main`")
     assert await bench.base_is_tested()
+
+
+async def test_a_passing_status_does_not_spare_a_build_when_its_workflows_never_ran(world, bench):
+    bench.ci.enabled = False  # As `[skip ci]` has it.
+    pull = await world.writer.open_pull(files={"bug.txt": "BROKEN\n"})
+    await bench.report(await world.head(pull), "cla", "success")
+    bench.ci.enabled = True
+    await bench.queue(pull)
+
+    assert await world.merged(pull) == []
+
+
+async def test_another_pull_requests_run_does_not_spare_a_build(world, bench):
+    await world.admin.commit("old", {"old.txt": "old\n"})
+    await world.writer.commit("topic", {"new.txt": "new\n"})
+    await world.writer.close(await world.writer.open_pull(branch="topic", base="old"))
+    await world.advance(minutes=1)
+    bench.ci.enabled = False
+    pull = await world.writer.user.open_pull("topic", "Again", "main")
+    await world.settle()
+    bench.ci.enabled = True
+    await bench.queue(pull)
+
+    assert await world.merged(pull) == [pull]
+    assert len(bench.candidate_jobs) == 1
+
+
+async def test_a_red_base_is_seen_though_a_path_filter_skips_its_build(world, bench):
+    await bench.move_base(
+        workflow(on="{push: {branches: [main]}, pull_request: {paths: ['*.txt']}}")
+    )
+    [pull] = await bench.open()
+    await bench.move_base({"bug.txt": "BROKEN\n"})
+    bench.holding = True
+    await bench.queue(pull)
+    for _ in range(5):
+        for job in list(bench.ci.running):
+            await bench.finish(job)
+        await world.reconcile()
+
+    assert await world.events("queue.ejected") == []
+    assert "is red" in await world.status(pull)
+
+
+async def test_a_red_base_excuses_only_the_run_that_it_broke(world, bench):
+    [first] = await bench.open()
+    await bench.move_base({"bug.txt": "BROKEN\n"})
+    await bench.queue(first)
+    second = await world.writer.open_pull(files={"own.txt": "BROKEN\n"})
+    await bench.queue(second)
+    await bench.move_base({"bug.txt": None})
+    run = next(job.run_id for job in bench.jobs if job.pull == second)
+    await world.writer.do("POST", f"/actions/runs/{run}/rerun")
+
+    assert (await world.news(second))[-1].startswith("**Ejected.** Its own check")
+
+
+async def test_a_head_that_moved_unannounced_is_not_ejected_for_refusing_an_update(world, bench):
+    [first] = await bench.open()
+    await bench.protect("tests", strict=True)
+
+    async def push():
+        with world.meanwhile():
+            async with world.losing_deliveries():
+                await world.writer.push(first, {"more.txt": "more\n"})
+
+    world.github.faults.before("PUT", r"/update-branch$", push)
+    await bench.queue(first)
+
+    assert await world.events("queue.ejected") == []
+    assert "more.txt" in await world.files()

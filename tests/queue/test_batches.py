@@ -138,6 +138,21 @@ async def test_all_members_are_checked_before_the_first_is_merged(world, bench):
     assert await bench.base_is_tested()
 
 
+async def test_a_member_that_github_calls_blocked_is_tried_before_any_other_lands(world, bench):
+    first, second = await bench.open("one", "two")
+    await bench.protect("tests")
+    bench.holding = True
+    await bench.queue_together(first, second)
+    await bench.report(await world.head(first), "cla", "success")
+    await bench.protect("tests", "cla")  # A demand that Dibs does not know of.
+    await bench.finish(bench.job_with(first, second))
+
+    assert "GitHub refused to merge it" in (await world.news(second))[0]
+    assert await world.events("queue.untested") == []
+    await bench.release()
+    assert await world.merged(first, second) == [first]
+
+
 async def test_a_batch_that_a_restart_interrupts_is_finished(world, bench):
     first, second = await bench.open("one", "two")
     bench.holding = True

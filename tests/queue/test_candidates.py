@@ -1,13 +1,9 @@
 """Where candidates are tested, and which of their checks count."""
 
+import pytest
+
+from tests.queue.bench import workflow
 from tests.world import WORKFLOW_PATH
-
-
-def workflow(on="pull_request", **jobs):
-    lines = [f"name: CI\non: {on}\njobs:"]
-    for name, more in (jobs or {"tests": ""}).items():
-        lines.append(f"  {name}: {{runs-on: ubuntu-latest, steps: [{{run: 'true'}}], {more}}}")
-    return {WORKFLOW_PATH: "\n".join(lines)}
 
 
 async def test_a_slots_pull_request_is_reused_then_closed_after_a_day_idle(world, bench):
@@ -112,20 +108,16 @@ async def test_a_title_check_is_judged_on_the_pull_request_alone(world, bench):
 
 async def test_a_slow_outside_status_is_waited_for(world, bench):
     [pull] = await bench.open()
-
-    async def report(sha, state):
-        await world.admin.do("POST", f"/statuses/{sha}", state=state, context="outside")
-
-    await report(await world.head(pull), "success")
+    await bench.report(await world.head(pull), "outside", "success")
     await bench.queue(pull)
     assert await world.merged(pull) == []
 
     [slot] = await bench.candidate_pulls()
-    await report(slot["head"]["sha"], "pending")
+    await bench.report(slot["head"]["sha"], "outside", "pending")
     await world.advance(minutes=30)
     assert await world.merged(pull) == []
 
-    await report(slot["head"]["sha"], "success")
+    await bench.report(slot["head"]["sha"], "outside", "success")
     assert await world.merged(pull) == [pull]
 
 
@@ -211,3 +203,31 @@ async def test_a_crash_while_starting_a_build_leaves_nothing_behind(world, bench
 
     assert bench.ci.running == await bench.candidate_pulls() == []
     assert await bench.candidate_branches() == []
+
+
+async def test_a_passing_status_is_no_pass_when_no_workflow_started(world, bench):
+    [pull] = await bench.open("CLASHES NEWS")
+    bench.ci.enabled = False
+    await bench.queue(pull)
+    [slot] = await bench.candidate_pulls()
+    await bench.report(slot["head"]["sha"], "cla", "success")
+    await world.advance(minutes=5)
+
+    assert await world.merged(pull) == []
+    [void] = await world.events("build.void")
+    assert void.data["reason"].startswith("`CI` never reported")
+
+
+@pytest.mark.parametrize("title", ["success", "failure"])
+async def test_a_whole_workflow_can_be_judged_on_the_pull_request_alone(world, bench, title):
+    [text] = workflow(lint="").values()
+    await bench.move_base({".github/workflows/title.yml": text.replace("CI", "Title")})
+    await world.configure("queue: {pull_only_checks: Title}")
+    bench.judge = lambda job: (
+        "success" if job.name == "tests" else "failure" if "dibs/" in job.branch else title
+    )
+    [pull] = await bench.open()
+    await bench.queue(pull)
+
+    assert await world.merged(pull) == [pull] * (title == "success")
+    assert len(await world.events("queue.ejected")) == (title == "failure")

@@ -215,12 +215,33 @@ async def test_pause_holds_one_branchs_queue_until_resume(world, bench):
     assert await world.merged(held) == [held]
 
 
-async def test_a_push_by_a_bot_without_the_write_role_takes_it_out(world, bench):
+@pytest.mark.parametrize("announced", [True, False])
+async def test_a_push_by_a_bot_without_the_write_role_takes_it_out(world, bench, announced):
     [pull] = await bench.open()
     bench.holding = True
     await bench.queue(pull)
+    world.github.faults.lose_deliveries = 0 if announced else 1
     await world.person("formatter[bot]").push(pull, {"tidy.txt": "tidy\n"})
+    world.github.faults.lose_deliveries = 0
     await bench.release()
 
     assert "`formatter[bot]`, which does not have the write role" in (await world.news(pull))[0]
+    assert await world.merged(pull) == []
+
+
+@pytest.mark.parametrize("name", ["mian", "ma*"])
+async def test_pausing_a_branch_that_does_not_exist_is_refused(world, name):
+    desk = await world.admin.open_issue()
+    await world.admin.comment(desk, f"/dibs pause {name}")
+
+    assert f"There is no branch `{name}`." in (await world.news(desk))[0]
+    assert await world.events("queue.paused") == []
+
+
+async def test_nothing_lands_on_a_candidates_branch(world, bench):
+    await bench.queue(*await bench.open())
+    pull = await world.writer.open_pull(base="dibs/main/slot-1")
+    await bench.queue(pull)
+
+    assert "one of the queue's own branches" in (await world.news(pull))[0]
     assert await world.merged(pull) == []

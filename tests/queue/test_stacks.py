@@ -49,3 +49,21 @@ async def test_a_branch_that_takes_pull_requests_is_no_parent(world, bench):
 
     assert "feature.txt" in await world.files("develop")
     assert "feature.txt" not in await world.files()
+
+
+async def test_a_branch_that_lives_on_after_its_own_merge_is_no_parent(world, bench):
+    await world.writer.merge(await world.writer.open_pull("Release", branch="develop"))
+    await world.writer.commit("develop", {"unreleased.txt": "u\n"})
+    feature = await world.writer.open_pull(files={"feature.txt": "f\n"}, base="develop")
+    await bench.queue(feature)
+
+    assert "feature.txt" in await world.files("develop")
+    assert not {"feature.txt", "unreleased.txt"} & await world.files()
+
+
+async def test_pausing_on_a_child_pauses_the_queue_that_it_is_in(world, bench):
+    parent, child = await stack(world, bench)
+    await world.admin.comment(child, "/dibs pause")
+    await bench.queue(parent)
+
+    assert await world.merged(parent) == []

@@ -8,6 +8,7 @@ from bot.queue.verdict import Failed, Missing, Passed, Running, Void, judge
 
 ACTIONS = 15368
 TESTS = [RequiredCheck("tests")]
+ONE_OF_A_MATRIX = [RequiredCheck("tests (3.12)")]
 
 
 def run(state, name="CI", **jobs):
@@ -35,6 +36,14 @@ def statuses(**states):
         ([run("failure", build="failure", tests="skipped")], TESTS, Failed),
         ([run("cancelled", build="cancelled", tests="skipped")], TESTS, Void),
         ([run("pending", build="pending", tests="skipped")], TESTS, Running),
+        ([run("failure", build="failure", tests="skipped")], ONE_OF_A_MATRIX, Failed),
+        (
+            [run("failure", build="failure", **{"tests (${{ x }})": "skipped"})],
+            ONE_OF_A_MATRIX,
+            Failed,
+        ),
+        ([run("failure", build="failure", deploy="skipped")], ONE_OF_A_MATRIX, Missing),
+        ([run("success", build="success", tests="skipped")], ONE_OF_A_MATRIX, Missing),
         ([run("action_required")], [], Void),
         ([run("action_required")], TESTS, Void),
         ([run("startup_failure")], [], Void),
