@@ -4,11 +4,12 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from bot.queue.planner import base, blame, head_start, learning, schedule
-from bot.queue.planner.beliefs import Beliefs, Run
+from bot.queue.planner import base, blame, head_start, learning
+from bot.queue.planner.beliefs import Beliefs
 from bot.queue.planner.evidence import Evidence
 from bot.queue.planner.forecast import Stakes
 from bot.queue.planner.model import Build, Plan, Situation
+from bot.queue.planner.schedule import Schedule
 from bot.queue.planner.search import Search
 
 Members = tuple[int, ...]
@@ -24,33 +25,25 @@ def plan(situation: Situation) -> Plan:
         return Plan(cancel=cancel, red_base=red.id if red else None, memory=memory)
     passes = [build for build in evidence.passes if evidence.can_land(build)]
     passed = max(passes, key=lambda build: len(evidence.unlanded(build)), default=None)
-    if red:
-        return _land(evidence, passed) if passed else base.while_red(evidence, red)
-    if passed and not _may_hold(evidence, passed):
+    if passed:
         return _land(evidence, passed)
+    if red:
+        return base.while_red(evidence, red)
 
     beliefs = Beliefs(evidence)
-    stakes = Stakes(beliefs)
-    runs = [beliefs.run(build) for build in evidence.running if _is_contender(evidence, build)]
-    held = schedule.hold(stakes, passed, runs) if passed else None
-    if passed and not held:
-        return _land(evidence, passed)
-
     verdicts = blame.assign(beliefs)
     suspects = tuple(verdicts.suspects)
     if verdicts.ejections:
         memory = learning.after_ejecting(situation.memory, [it.pull for it in verdicts.ejections])
         return Plan(eject=tuple(verdicts.ejections), suspects=suspects, memory=memory)
 
-    wake_at = _end_of_hold(evidence, passed) if passed else None
     if situation.memory.settled == _checksum(evidence, evidence.running, []):
-        return Plan(suspects=suspects, wake_at=wake_at, memory=situation.memory)
-    keep, start = _choose(stakes, verdicts, runs, held)
+        return Plan(suspects=suspects, memory=situation.memory)
+    keep, start = _choose(beliefs, verdicts)
     return Plan(
         cancel=tuple(build.id for build in evidence.running if build not in keep),
         start=tuple(start),
         suspects=suspects,
-        wake_at=wake_at,
         memory=replace(situation.memory, settled=_checksum(evidence, keep, start)),
     )
 
@@ -62,17 +55,6 @@ def _land(evidence: Evidence, build: Build) -> Plan:
     return Plan(land=build.id, memory=learning.after_landing(situation, build))
 
 
-def _end_of_hold(evidence: Evidence, passed: Build) -> float:
-    return (passed.ended_at or 0) + schedule.LONGEST_HOLD * evidence.habits.seconds
-
-
-def _may_hold(evidence: Evidence, passed: Build) -> bool:
-    pulls = set(evidence.unlanded(passed))
-    spoils = any(evidence.can_land(b) and not pulls <= set(b.members) for b in evidence.running)
-    in_time = evidence.situation.now < _end_of_hold(evidence, passed)
-    return spoils and in_time and evidence.habits.timed
-
-
 def _is_contender(evidence: Evidence, build: Build) -> bool:
     """Whether it could still land a pull request that is ready, or say something about one."""
     return not (
@@ -82,11 +64,10 @@ def _is_contender(evidence: Evidence, build: Build) -> bool:
     )
 
 
-def _choose(
-    stakes: Stakes, verdicts: blame.Blame, runs: list[Run], held: Run | None
-) -> tuple[list[Build], list[Members]]:
+def _choose(beliefs: Beliefs, verdicts: blame.Blame) -> tuple[list[Build], list[Members]]:
     """The builds to keep and to start. The base has first call on slots, and head starts last."""
-    beliefs, evidence = stakes.beliefs, stakes.beliefs.evidence
+    evidence = beliefs.evidence
+    runs = [beliefs.run(build) for build in evidence.running if _is_contender(evidence, build)]
     keep = [build for build in base.checks(evidence) if build.passed is None]
     start: list[Members] = []
     slots = evidence.situation.slots - len(keep)
@@ -97,7 +78,7 @@ def _choose(
     ahead: list[int] = []
     if evidence.ready:
         on_trial = verdicts.on_trial + (verdicts.awaiting_base if keep or start else [])
-        chosen = schedule.Schedule(Search(stakes, on_trial), runs, held, max(0, slots))
+        chosen = Schedule(Search(Stakes(beliefs), on_trial), runs, max(0, slots))
         chosen.improve()
         slots -= len(chosen.runs)
         kept = {run.id for run in chosen.runs}
@@ -119,7 +100,9 @@ def _checksum(evidence: Evidence, keep: list[Build], start: list[Members]) -> in
     """Of all that a choice of builds rests on but the time, so that only news can change it."""
     situation = evidence.situation
     running = sorted([*((b.members, b.landable) for b in keep), *((it, True) for it in start)])
-    pulls = [(p.id, p.priority, p.may_land, sorted(p.conflicts)) for p in situation.pulls]
+    pulls = [
+        (p.id, p.priority, p.may_land, len(p.conflicts), sum(p.conflicts)) for p in situation.pulls
+    ]
     ended = [
         (b.id, b.landable)
         for b in situation.builds

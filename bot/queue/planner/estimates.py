@@ -27,9 +27,11 @@ def estimate(situation: Situation) -> dict[int, float]:
         place = beliefs.place[pull]
         missed = times[place] >= stakes.horizon
         failed_at = max((run.ends.mean() for run in runs if run.members[place]), default=0)
-        later = max(next_slot, failed_at) + 1 + backlog / pace
-        backlog += missed.mean()
         good = ~beliefs.bad[place]
+        # Builds flake, and a suspect must clear its name however good it is.
+        tries = (2 - good.mean()) / (1 - habits.flake_rate)
+        later = max(next_slot, failed_at) + tries + backlog / pace
+        backlog += missed.mean()
         wait = np.where(missed, later, times[place])[good].mean() if good.any() else later
         estimates[pull] = situation.now + float(wait) * habits.seconds
     return estimates

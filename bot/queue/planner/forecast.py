@@ -13,10 +13,8 @@ from bot.queue.planner.sampling import WORLDS, Flags, Numbers, Places
 
 PRIORITY_FACTOR = 4  # Each step of priority makes a minute's wait count this much more.
 PATIENCE = 1.5  # After this many CI runs a wait counts double, and it grows with the square.
-AGE_POWER = 2.0
-SETBACK = 0.6  # How much later than a build started now a pull request lands if all else fails.
+SETBACK = 0.8  # How much later than a build started now a pull request lands if all else fails.
 INSIGHT = 0.1  # The worth of one bit of evidence to each pull request that is waiting.
-INSIGHT_POWER = 1.0
 SPOILING = 0.5  # The share of the harm that counts, when a landing would spoil better builds.
 
 
@@ -33,12 +31,13 @@ class Stakes:
         self.weights = np.zeros(len(beliefs.pulls), dtype=np.float32)
         self.weights[self.ready] = (
             PRIORITY_FACTOR ** (priority - priority.min(initial=0))
-            * (1 + (age.clip(0, 1000) / PATIENCE) ** AGE_POWER)
+            * (1 + (age.clip(0, 1000) / PATIENCE) ** 2)
             * np.linspace(1.001, 1, len(ready))  # Between equals, the first to arrive.
         )
         self.horizon = 1 + SETBACK + habits.spread
+        self.new_ends = beliefs.imagine(np.zeros_like(self.ready), 0, surely=True).ends
         hopeful = float(self.weights @ (1 - beliefs.bad.mean(axis=1)))
-        self.bit = INSIGHT * hopeful * (max(1, len(ready)) / 8) ** (INSIGHT_POWER - 1)
+        self.bit = INSIGHT * hopeful
 
 
 class Forecast:
@@ -46,7 +45,9 @@ class Forecast:
 
     def __init__(self, stakes: Stakes, runs: Sequence[Run]) -> None:
         self.stakes, self.runs = stakes, runs
-        self._cache: tuple[Places, Numbers] | None = None
+        self._noise = (
+            stakes.beliefs.habits.flake_rate / 2
+        )  # What flakes add to a result's variance.
         # A state is the last build to have landed. The last state is that none has.
         self._landers = [place for place, run in enumerate(runs) if run.can_land]
         landers = [runs[place] for place in self._landers]
@@ -59,10 +60,6 @@ class Forecast:
         self._order = ends.argsort(axis=0, kind="stable")
         self._times = np.minimum(np.sort(ends, axis=0), stakes.horizon)
 
-    def saving(self) -> float:
-        """The waiting that these builds save together."""
-        return float(self._saving(self._states(np.array([-1])))[0])
-
     def worth_of_each(self) -> Numbers:
         """What would be lost without each of the builds."""
         savings = self._saving(self._states(np.arange(-1, len(self._landers))))
@@ -70,12 +67,12 @@ class Forecast:
         worth[self._landers] = savings[0] - savings[1:]
         outcomes, precision = self._outcomes
         variance = outcomes.var(axis=1)
-        alone = 1 / precision.diagonal() - self._noise(variance)
+        alone = 1 / precision.diagonal() - self._noise
         chance = np.array([run.sound.mean() for run in self.runs])
         return worth + self._insight(chance, alone / (variance + 1e-6))
 
-    def worth_of_adding(self, sets: Flags, ends: Numbers) -> tuple[Numbers, Numbers]:
-        """For each set, the worth of a build of it that would pass at `ends`, and its chance."""
+    def worth_of_adding(self, sets: Flags) -> tuple[Numbers, Numbers]:
+        """For each set, the worth of a build of it that starts now, and its chance."""
         beliefs = self.stakes.beliefs
         sound = beliefs.sound(sets).astype(np.float32)
         members = sets.astype(np.float32)
@@ -83,7 +80,7 @@ class Forecast:
         within = members @ (1 - self._sets.T) == 0
         # From its landing on, the base has its members in place of what it would have had.
         lead = ((members @ self.stakes.weights)[:, None] - self._weights) * ~within
-        state, stays = self._seen_from(ends)
+        state, stays = self._outlook
         gain = lead @ stays
         gain = np.maximum(gain, SPOILING * gain) * holds[:, state] * sound
         saving = gain.mean(axis=1) * (1 - beliefs.habits.flake_rate)
@@ -116,20 +113,16 @@ class Forecast:
         saving: Numbers = (landed * (self.stakes.horizon - self._times[:, None])).sum(axis=(0, 2))
         return saving / WORLDS
 
-    def _seen_from(self, ends: Numbers) -> tuple[Places, Numbers]:
-        """In each world, the state at that time, and how long each state lasts from then on."""
-        if self._cache is None:
-            states, worlds = self._states(np.array([-1]))[:, 0], np.arange(WORLDS)
-            start, end = np.minimum(ends, self.stakes.horizon), np.full(WORLDS, self.stakes.horizon)
-            spans = np.diff(np.vstack([start, np.maximum(self._times, start), end]), axis=0)
-            stays = np.bincount(
-                (states * WORLDS + worlds).ravel(), spans.ravel(), len(self._sets) * WORLDS
-            )
-            self._cache = (
-                states[(self._times <= ends).sum(axis=0), worlds],
-                stays.reshape(-1, WORLDS).astype(np.float32),
-            )
-        return self._cache
+    @cached_property
+    def _outlook(self) -> tuple[Places, Numbers]:
+        """In each world, the state when a new build would pass, and how long each lasts after."""
+        ends, horizon = self.stakes.new_ends, np.full(WORLDS, self.stakes.horizon)
+        states, worlds = self._states(np.array([-1]))[:, 0], np.arange(WORLDS)
+        start = np.minimum(ends, horizon)
+        spans = np.diff(np.vstack([start, np.maximum(self._times, start), horizon]), axis=0)
+        cells = (states * WORLDS + worlds).ravel()
+        stays = np.bincount(cells, spans.ravel(), len(self._sets) * WORLDS).astype(np.float32)
+        return states[(self._times <= ends).sum(axis=0), worlds], stays.reshape(-1, WORLDS)
 
     @cached_property
     def _outcomes(self) -> tuple[Numbers, Numbers]:
@@ -137,10 +130,9 @@ class Forecast:
         outcomes = np.array([run.sound for run in self.runs], dtype=np.float32).reshape(-1, WORLDS)
         outcomes -= outcomes.mean(axis=1, keepdims=True)
         covariance = outcomes @ outcomes.T / WORLDS
-        return outcomes, np.linalg.inv(covariance + np.diag(self._noise(covariance.diagonal())))
-
-    def _noise(self, variance: Numbers) -> Numbers:
-        return np.full_like(variance, self.stakes.beliefs.habits.flake_rate / 2)
+        return outcomes, np.linalg.inv(
+            covariance + self._noise * np.eye(len(outcomes), dtype=np.float32)
+        )
 
     def _insight(self, chance: Numbers, unforetold: Numbers) -> Numbers:
         """A result's bits, less those of flakes and the share that other results will foretell."""

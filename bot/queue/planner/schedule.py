@@ -1,50 +1,21 @@
-"""Which builds to land, keep, cancel and start."""
-
-from dataclasses import replace
+"""Which builds to keep, cancel and start."""
 
 import numpy as np
 
 from bot.queue.planner.beliefs import Run
-from bot.queue.planner.forecast import Forecast, Stakes
-from bot.queue.planner.model import Build
-from bot.queue.planner.sampling import WORLDS, Flags
+from bot.queue.planner.sampling import Flags
 from bot.queue.planner.search import Search
 
 UPHEAVAL = 0.15  # What a cancellation must gain: each one costs API calls and a runner's warm-up.
-LONGEST_HOLD = 0.6  # In CI runs.
-HOLD_MARGIN = 0.1
 YOUNG = 0.3  # In CI runs. An older build has too much to lose by starting again.
-URGENCY = 1.0
-
-
-def hold(stakes: Stakes, passed: Build, runs: list[Run]) -> Run | None:
-    """The passed build as one that ends later, if it should wait for one that it would spoil."""
-    beliefs = stakes.beliefs
-    members = beliefs.flags(beliefs.evidence.unlanded(passed))
-    always = np.ones(WORLDS, dtype=bool)
-    at_once = Run(members, always, always, np.zeros(WORLDS, dtype=np.float32), can_land=True)
-    waits = [
-        replace(at_once, ends=run.ends + 1e-3)
-        for run in runs
-        if run.can_land and (members & ~run.members).any() and run.ends.mean() < LONGEST_HOLD
-    ]
-    if not waits:
-        return None
-
-    def saving(option: Run) -> float:
-        margin = 0 if option is at_once else HOLD_MARGIN * float(members @ stakes.weights)
-        return Forecast(stakes, [*runs, option]).saving() - margin
-
-    best = max([at_once, *waits], key=saving)
-    return None if best is at_once else best
+URGENCY = 0.75
 
 
 class Schedule:
     """The builds that should be running, improved one change at a time."""
 
-    def __init__(self, search: Search, runs: list[Run], held: Run | None, slots: int) -> None:
+    def __init__(self, search: Search, runs: list[Run], slots: int) -> None:
         self.search, self.runs, self.slots = search, list(runs), slots
-        self._held = [held] if held else []
         self._key = search.beliefs.evidence.situation.memory.newest_build
 
     def improve(self) -> None:
@@ -56,8 +27,8 @@ class Schedule:
             self._prune()
 
     def _worth(self) -> list[float]:
-        worth: list[float] = self.search.worth_of_each([*self.runs, *self._held]).tolist()
-        return worth[: len(self.runs)]
+        worth: list[float] = self.search.worth_of_each(self.runs).tolist()
+        return worth
 
     def _prune(self) -> None:
         """Drops builds that are not worth their remaining minutes, but never the only hope."""
@@ -74,8 +45,8 @@ class Schedule:
 
     def _fill(self) -> None:
         while len(self.runs) < self.slots:
-            members, worth = self.search.best([*self.runs, *self._held])
-            if worth <= 0 and any(run.can_land for run in [*self.runs, *self._held]):
+            members, worth = self.search.best(self.runs)
+            if worth <= 0 and any(run.can_land for run in self.runs):
                 return
             self.runs.append(self._new(members))
 
@@ -91,9 +62,9 @@ class Schedule:
         best_gain, best = UPHEAVAL, None
         for place in sorted({weakest, *young}):
             others = [*self.runs[:place], *self.runs[place + 1 :]]
-            members, new_worth = self.search.best([*others, *self._held])
+            members, new_worth = self.search.best(others)
             # The new build could have this slot anyway, once the old one has ended.
-            gain = new_worth * min(1, left[place] * URGENCY) - worth[place]
+            gain = new_worth * left[place] * URGENCY - worth[place]
             if gain > best_gain and (members != self.runs[place].members).any():
                 best_gain, best = gain, (others, members)
         if best:
