@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from bot.gates import store as gate_store
 from bot.github import pulls
+from bot.github.errors import Rejected
 from bot.github.pulls import Standing
 from bot.markdown import code, series
 from bot.queue import pushes, store, strict, wording
@@ -67,9 +68,9 @@ async def _follow(
         notice = wording.parent_gone(entry.parent, entry.branch)
     elif objection := await _objection_to_head(queue, entry, standing.head):
         notice = objection
+    elif unstacked and (refusal := await _retarget(queue, entry, standing)):
+        notice = wording.retarget_refused(entry.branch, refusal.message)
     elif unstacked:
-        if standing.base != entry.branch:
-            await pulls.edit(queue.repo.github, entry.number, base=entry.branch)
         return await _renew(
             queue, replace(entry, head=standing.head, base=entry.branch, parent=None)
         )
@@ -88,6 +89,15 @@ async def _objection_to_head(queue: Queue, entry: Entry, head: str) -> str | Non
         return wording.head_moved(head)
     outsider = await pushes.find_outsider(queue.repo, head)
     return outsider and wording.pushed_by_outsider(outsider)
+
+
+async def _retarget(queue: Queue, entry: Entry, standing: Standing) -> Rejected | None:
+    if standing.base != entry.branch:
+        try:
+            await pulls.edit(queue.repo.github, entry.number, base=entry.branch)
+        except Rejected as refusal:
+            return refusal
+    return None
 
 
 async def _renew(queue: Queue, entry: Entry) -> Entry | None:

@@ -150,7 +150,7 @@ async def recover(queue: Queue) -> None:
     standing = (await pulls.standings(queue.repo.github, [number])).get(number)
     tip = (await git.remote_branches(queue.branch)).get(queue.branch, merging.onto)
     added = await git.first_parents(tip, merging.onto)
-    landed = next((commit.sha for commit in added if commit.tree == merging.tree), None)
+    landed = next((commit.sha for commit in added if _is_outcome(commit, merging)), None)
     if (landed and merging.pushed) or (standing and standing.state == "merged"):
         await _record(queue, merging, landed or tip)
     elif queue.now < merging.at + ANSWER_OVERDUE:
@@ -161,6 +161,13 @@ async def recover(queue: Queue) -> None:
     else:
         queue.state.merging = None
         await queue.save()
+
+
+def _is_outcome(commit: Commit, merging: Merging) -> bool:
+    """If the base moved at that moment the tree differs, but a merge still names what it merged."""
+    member, subject = merging.members[-1], commit.message.partition("\n")[0]
+    named = member.head in commit.parents[1:] or subject.endswith(f"(#{member.number})")
+    return named or commit.tree == merging.tree
 
 
 async def _record(queue: Queue, merging: Merging, sha: str, notice: str | None = None) -> None:
@@ -183,9 +190,9 @@ async def _record(queue: Queue, merging: Merging, sha: str, notice: str | None =
             change.log("queue.landed", pull=member.number, entry=member.entry, sha=sha)
             queue.entries.pop(member.entry, None)
             await store.remove_pull(change, member.number)
+        if notice:
+            change.say(member.number, notice)
         if not as_tested:
             reason = wording.other_tree(member.number, sha)
             await store.set_pause(change, queue.branch, reason)
-            notice = wording.paused(reason)
-        if notice:
-            change.say(member.number, notice)
+            change.say(member.number, wording.paused(reason))

@@ -128,6 +128,13 @@ def parent_gone(parent: int, branch: str) -> str:
     )
 
 
+def retarget_refused(branch: str, message: str) -> str:
+    return (
+        "**Taken out of the queue.** Its parent has landed, but GitHub would not change its base "
+        f"to {code(branch)}: {code(message, 400)}. Put that right, {_AGAIN}"
+    )
+
+
 def update_refused(branch: str, message: str) -> str:
     return (
         f"**Ejected.** {code(branch)} demands up-to-date branches, and GitHub would not update "

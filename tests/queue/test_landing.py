@@ -73,6 +73,27 @@ async def test_a_merge_that_answers_500_and_leaves_it_open_lands_once(world, ben
     assert (await world.news(pull))[0].startswith(f"**Landed** as {await world.admin.tip()}.")
 
 
+@pytest.mark.parametrize("method", ["squash", "merge"])
+async def test_nor_does_it_land_again_if_that_merge_gave_another_tree(world, bench, method):
+    await world.configure(f"queue: {{method: {method}}}")
+    [pull] = await bench.open()
+
+    async def slip_in():
+        with world.meanwhile():
+            await bench.move_base({"surprise.txt": "!\n"})
+
+    world.github.faults.before("PUT", r"/merge$", slip_in)
+    world.github.faults.merge_leaves_pull_open = True
+    await bench.queue(pull)
+    await world.advance(minutes=1)
+
+    assert len([call for call in world.writes() if call.path.endswith("/merge")]) == 1
+    assert (await world.pull(pull))["state"] == "closed"
+    said = "\n".join(await world.news(pull))
+    assert "**Landed** as" in said
+    assert "whose tree is not the one that was tested" in said
+
+
 @pytest.mark.parametrize("after_effect", [True, False])
 async def test_a_merge_with_no_answer_is_looked_into_before_a_retry(world, bench, after_effect):
     [pull] = await bench.open()

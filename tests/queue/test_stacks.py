@@ -67,3 +67,14 @@ async def test_pausing_on_a_child_pauses_the_queue_that_it_is_in(world, bench):
     await bench.queue(parent)
 
     assert await world.merged(parent) == []
+
+
+async def test_a_child_that_cannot_be_retargeted_leaves_and_holds_nobody_up(world, bench):
+    parent, child = await stack(world, bench)
+    [other] = await bench.open()
+    refusal = {"status": 422, "message": "A pull request already exists", "times": None}
+    world.github.faults.fail("PATCH", rf"/pulls/{child}$", **refusal)
+    await bench.queue(child, parent, other)
+
+    assert await world.merged(parent, child, other) == [parent, other]
+    assert "A pull request already exists" in (await world.news(child))[0]
