@@ -1,8 +1,10 @@
 """The outside world, as one process of Dibs holds it."""
 
+import asyncio
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from cachetools import TLRUCache
 
@@ -12,6 +14,8 @@ from bot.github.git import GitCache
 from bot.github.installations import Identity, read_identity
 from bot.store.database import Database
 
+T = TypeVar("T")
+
 
 @dataclass
 class App:
@@ -19,11 +23,26 @@ class App:
     github: GitHubApp
     git: GitCache
     clock: Clock
-    recent: "TLRUCache[object, tuple[Any, timedelta], datetime]" = field(init=False)
+    _recent: "TLRUCache[object, tuple[asyncio.Task[Any], timedelta], datetime]" = field(init=False)
     _identity: Identity | None = None
 
     def __post_init__(self) -> None:
-        self.recent = TLRUCache(10_000, lambda _, kept, now: now + kept[1], self.clock.now)
+        self._recent = TLRUCache(10_000, lambda _, kept, now: now + kept[1], self.clock.now)
+
+    async def recall(
+        self,
+        key: object,
+        ask: Callable[[], Coroutine[None, None, T]],
+        kept_for: timedelta,
+        *,
+        fresh: bool = False,
+    ) -> T:
+        """A recent answer, or a new one that all who ask at once share. No failure is kept."""
+        kept = self._recent.get(key)
+        if fresh or not kept or (kept[0].done() and (kept[0].cancelled() or kept[0].exception())):
+            kept = self._recent[key] = asyncio.create_task(ask()), kept_for
+        answer: T = await asyncio.shield(kept[0])
+        return answer
 
     async def identity(self) -> Identity:
         self._identity = self._identity or await read_identity(self.github.client)

@@ -9,6 +9,7 @@ from bot.store.jobs import Job, Kind
 
 # What is done while Dibs is starting on a repository still counts.
 START_GRACE = timedelta(minutes=5)
+EVENTS_CHANNEL = "dibs_events"  # Told a repository's id whenever its log grows.
 
 
 class Change:
@@ -22,6 +23,7 @@ class Change:
         self._stale: set[int] = set()
         self._notices: list[tuple[int, str]] = []
         self._jobs: set[Job] = set()
+        self._timers: dict[Job, datetime] = {}
 
     def log(self, kind: str, /, **data: object) -> None:
         self._events.append({"kind": kind, "data": data})
@@ -38,6 +40,11 @@ class Change:
     def request(self, kind: Kind, key: object = "") -> None:
         self._jobs.add(Job(self.repository, kind, str(key)))
 
+    def schedule(self, kind: Kind, at: datetime, key: object = "") -> None:
+        """Have a job run at this time, or sooner."""
+        job = Job(self.repository, kind, str(key))
+        self._timers[job] = min(at, self._timers.get(job, at))
+
     def request_all(self, elsewhere: Iterable[Job]) -> None:
         self._jobs.update(elsewhere)
 
@@ -52,6 +59,7 @@ class Change:
         if started:
             self.log("repository.activated")
             self.request(Kind.RECONCILE)
+            self.request(Kind.EXPIRY)
 
     def hush(self) -> None:
         """Keep what has changed so far, but write none of it to GitHub."""
@@ -73,13 +81,15 @@ class Change:
             self.request(Kind.PUBLISH)
         if self._jobs:
             await jobs.request(self.db, self._jobs, self.now)
+        if self._timers:
+            await jobs.schedule(self.db, self._timers)
 
     async def _append_events(self) -> None:
         # Numbered under the repository's lock, so a reader's cursor never skips a late commit.
         await self.db.run(
             """WITH log AS (
                    UPDATE repositories SET last_event = last_event + $2 WHERE id = $1
-                   RETURNING last_event - $2 AS previous)
+                   RETURNING last_event - $2 AS previous, pg_notify($5, id::text))
                INSERT INTO events (repository, id, at, kind, data)
                SELECT $1, previous + position, $3, event ->> 'kind', event -> 'data'
                FROM log, jsonb_array_elements($4) WITH ORDINALITY AS new (event, position)""",
@@ -87,6 +97,7 @@ class Change:
             len(self._events),
             self.now,
             self._events,
+            EVENTS_CHANNEL,
         )
 
     async def _mark_stale(self) -> None:

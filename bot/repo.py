@@ -1,10 +1,10 @@
 """A repository as Dibs works on it: its record, its config, and its side of GitHub."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
-from functools import cached_property
-from typing import Any, Self, TypeVar
+from functools import cached_property, partial
+from typing import Any, Self
 
 from msgspec import Struct
 
@@ -16,8 +16,6 @@ from bot.github import people, rules
 from bot.github.git import Mirror
 from bot.github.remote import Remote
 from bot.people import CODING_AGENTS, Role, is_bot
-
-T = TypeVar("T")
 
 # No webhook that the app's permissions allow announces a change to either.
 ROLES_KEPT_FOR = timedelta(minutes=1)
@@ -51,6 +49,7 @@ class Record(Struct, frozen=True):
     adopted: bool
     config_files: tuple[ConfigFile, ...]
     reconciled_to: datetime
+    last_event: int
 
 
 class Repo:
@@ -66,6 +65,14 @@ class Repo:
         record = await app.db.first(
             Record, "SELECT * FROM repositories WHERE id = $1 AND reachable", repository
         )
+        return cls(app, record) if record else None
+
+    @classmethod
+    async def named(cls, app: App, full_name: str) -> Self | None:
+        """Likewise None for one that GitHub has yet to confirm."""
+        sql = """SELECT * FROM repositories
+                 WHERE lower(full_name) = lower($1) AND reachable AND clone_url <> ''"""
+        record = await app.db.first(Record, sql, full_name) if full_name.isprintable() else None
         return cls(app, record) if record else None
 
     async def reload(self) -> "Repo":
@@ -108,24 +115,12 @@ class Repo:
         if is_bot(login):
             listed = {bot.lower().lstrip("@").removesuffix("[bot]") for bot in self.config.bots}
             return Role.WRITE if login.lower().removesuffix("[bot]") in listed else Role.READ
-        return await self._recall(people.read_role, login, ROLES_KEPT_FOR)
+        read = partial(people.read_role, self.github, login)
+        return await self.app.recall((self.id, "role", login), read, ROLES_KEPT_FOR)
 
     async def may_claim_by_pull(self, login: str) -> bool:
         return login in CODING_AGENTS or await self.role(login) >= Role.WRITE
 
     async def rules(self, branch: str, *, fresh: bool = False) -> rules.Rules:
-        return await self._recall(rules.read, branch, RULES_KEPT_FOR, fresh=fresh)
-
-    async def _recall(
-        self,
-        read: Callable[[Remote, str], Awaitable[T]],
-        subject: str,
-        kept_for: timedelta,
-        *,
-        fresh: bool = False,
-    ) -> T:
-        key = (self.id, read, subject)
-        if fresh or not (kept := self.app.recent.get(key)):
-            kept = self.app.recent[key] = await read(self.github, subject), kept_for
-        answer: T = kept[0]
-        return answer
+        read = partial(rules.read, self.github, branch)
+        return await self.app.recall((self.id, "rules", branch), read, RULES_KEPT_FOR, fresh=fresh)

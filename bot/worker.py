@@ -11,6 +11,7 @@ import asyncpg
 import msgspec
 import pgqueuer
 
+from bot import uptime
 from bot.clock import Clock
 from bot.github.errors import RateLimited, Unavailable
 from bot.store import jobs
@@ -59,6 +60,7 @@ class Worker:
         async with self._db.transaction() as db:
             await jobs.reclaim(db, self._clock.now())
             await jobs.dispatch(db, self._clock.now())
+        await uptime.note(self._db, self._clock.now())
 
     async def _session(self) -> None:
         """Work for as long as one connection lives. Its lock tells others that we do.
@@ -88,6 +90,7 @@ class Worker:
         connection.add_termination_listener(lambda _: self._abandon())
         try:
             await connection.execute("SELECT pg_advisory_lock($1, $2)", jobs.RUNNER_LOCKS, runner)
+            await uptime.resume(self._db, self._clock.now())
             async with asyncio.TaskGroup() as group:
                 dispatching = group.create_task(
                     manager.run(
@@ -109,15 +112,16 @@ class Worker:
                 raise ConnectionError("the worker's connection closed")
             await self.tick()
             self._in_outage = False
-            await self._pause()
+            await self._pause(await jobs.next_due(self._db))
 
     def _abandon(self) -> None:
         for task in self._running:
             task.cancel()
 
-    async def _pause(self) -> None:
+    async def _pause(self, until: datetime | None = None) -> None:
+        left = (until - self._clock.now()).total_seconds() if until else TICK_SECONDS
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._stopping.wait(), TICK_SECONDS)
+            await asyncio.wait_for(self._stopping.wait(), min(max(left, 0.02), TICK_SECONDS))
 
     async def _run(self, job: Job, runner: int) -> None:
         attempts = await jobs.take(self._db, job, runner)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.change import Change
+from bot.claims import presence
+from bot.claims import store as claim_store
 from bot.config import refresh as config
 from bot.gates import kinds as gate_kinds
 from bot.gates import store as gate_store
@@ -64,7 +66,7 @@ async def pull_request(context: Context, event: payloads.PullEvent) -> None:
         return
     if (
         pull.merged
-        and await observe_merge(context.change, pull.number)
+        and await observe_merge(context.repo, context.change, pull.number)
         and context.is_own(event.sender)
     ):
         return
@@ -77,12 +79,15 @@ async def pull_request(context: Context, event: payloads.PullEvent) -> None:
 
 async def pull_request_review(context: Context, event: payloads.PullEvent) -> None:
     await hints.pull_changed(context.change, event.pull_request.number)
+    await claim_store.renew_work(context.change, [event.pull_request.number])
 
 
 async def push(context: Context, event: payloads.PushEvent) -> None:
     branch = event.ref.removeprefix("refs/heads/")
     if not context.is_own(event.sender):
         await hints.base_moved(context.change, branch)
+        if not event.deleted:
+            await presence.pushed(context.change, branch)
     if branch == context.repo.record.default_branch and _may_change_config(event):
         await config.request_refresh(context.repo, context.change)
 

@@ -79,6 +79,7 @@ class PushEvent(Payload):
     ref: str
     forced: bool
     commits: list[Commit]
+    deleted: bool = False
 
 
 class CheckRunEvent(Payload):

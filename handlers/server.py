@@ -14,6 +14,7 @@ from aiohttp import web
 from bot import installations
 from bot.app import App
 from bot.clock import Clock
+from bot.feed import Feed
 from bot.github.app import GitHubApp
 from bot.github.git import GitCache
 from bot.settings import Settings, SettingsError
@@ -22,6 +23,7 @@ from bot.store.database import OUTAGE, Database
 from bot.store.deliveries import Inbox
 from bot.worker import Worker
 from handlers import webhook, work
+from handlers.api import routes as api
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,7 @@ class Server:
     url: str
     db: Database
     worker: Worker | None
+    feed: Feed
 
 
 @asynccontextmanager
@@ -47,9 +50,9 @@ async def serving(settings: Settings, clock: Clock) -> AsyncIterator[Server]:
             raise SettingsError("DATABASE_URL must be like postgresql://user@host/name.") from None
         except (*OUTAGE, asyncpg.PostgresError) as error:
             raise SettingsError(f"Cannot open the database at DATABASE_URL: {error!r}") from None
-        worker = None
+        app = worker = None
         if settings.app_id:
-            worker = await stack.enter_async_context(_working(settings, db, clock))
+            app, worker = await stack.enter_async_context(_working(settings, db, clock))
         else:
             log.warning("APP_ID and PRIVATE_KEY are not set: deliveries are stored, and wait.")
         if not settings.webhook_secret:
@@ -59,7 +62,13 @@ async def serving(settings: Settings, clock: Clock) -> AsyncIterator[Server]:
         receiver = webhook.Webhook(Inbox(db, clock), settings.webhook_secret)
         application.router.add_post("/webhook", receiver.receive)
         application.router.add_get("/healthz", partial(_health, db))
-        runner = web.AppRunner(application, access_log=None, auto_decompress=False)
+        feed = Feed(db)
+        application.on_shutdown.append(lambda _: feed.close())
+        api.add_to(application, app, feed)
+        # Cancelling tells a waiting request that its caller has gone.
+        runner = web.AppRunner(
+            application, access_log=None, auto_decompress=False, handler_cancellation=True
+        )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         try:
@@ -67,11 +76,13 @@ async def serving(settings: Settings, clock: Clock) -> AsyncIterator[Server]:
         except OSError as error:
             raise SettingsError(f"Cannot listen on HOST and PORT: {error.strerror}.") from None
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        yield Server(f"http://{host}:{runner.addresses[0][1]}", db, worker)
+        yield Server(f"http://{host}:{runner.addresses[0][1]}", db, worker, feed)
 
 
 @asynccontextmanager
-async def _working(settings: Settings, db: Database, clock: Clock) -> AsyncIterator[Worker]:
+async def _working(
+    settings: Settings, db: Database, clock: Clock
+) -> AsyncIterator[tuple[App, Worker]]:
     # The environment's proxy could not reach a sandbox on this machine.
     async with httpx.AsyncClient(verify=_tls(), mounts={"all://127.0.0.1": None}) as http:
         github = GitHubApp(
@@ -88,7 +99,7 @@ async def _working(settings: Settings, db: Database, clock: Clock) -> AsyncItera
         worker = Worker(db, clock, partial(work.perform, app))
         running = asyncio.create_task(worker.run())
         try:
-            yield worker
+            yield app, worker
         finally:
             worker.stop()
             await running

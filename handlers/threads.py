@@ -9,13 +9,14 @@ from bot import labels
 from bot.change import Change
 from bot.commands import syntax, table
 from bot.commands.call import Call, Reply
+from bot.commands.declare import Command
 from bot.commands.run import run
 from bot.config import refresh as config
 from bot.github.errors import RateLimited, Rejected, Unavailable
 from bot.markdown import code
 from bot.people import Agent, Role
 from bot.publish import displays
-from bot.refusal import Refused
+from bot.refusal import Refused, by_github
 from bot.repo import Repo
 from bot.store.database import OUTAGE
 from bot.threads import store
@@ -34,7 +35,7 @@ async def attend(repo: Repo, number: int) -> None:
     # Acts that arrive after the look wait for the next, which will see what their authors saw.
     delivered = await store.waiting_acts(repo.db, repo.id, number)
     if not repo.record.active and await _has_a_first_command(repo, delivered):
-        repo = await _start_work(repo)
+        repo = await config.start_work(repo)
     queueing = any(act.text.lower().startswith(table.Queue.name) for act in delivered)
     seen = await look(repo, number, with_standing=queueing) if repo.record.active else None
     if seen is None:
@@ -54,12 +55,6 @@ async def _has_a_first_command(repo: Repo, acts: list[Act]) -> bool:
     return any([await repo.role(login) >= Role.WRITE for login in logins])
 
 
-async def _start_work(repo: Repo) -> Repo:
-    async with (await config.refresh(repo)).change() as change:
-        await change.activate()
-    return await repo.reload()
-
-
 async def _answer(repo: Repo, seen: Sighting, act: Act) -> None:
     """A passing fault leaves the act for the job's next attempt. Anything else settles it."""
     try:
@@ -71,8 +66,7 @@ async def _answer(repo: Repo, seen: Sighting, act: Act) -> None:
     except Refused as refusal:
         await _refuse(repo, act, refusal)
     except Rejected as rejection:
-        reason = f"GitHub answered {code(rejection)}."
-        await _refuse(repo, act, Refused(reason, "Check the app's permissions."))
+        await _refuse(repo, act, by_github(rejection))
     except Exception:
         log.exception("%s#%d: %s failed", repo.record.full_name, act.thread, act.id)
         next_step = "Try again, or ask an admin: the server's log has the error."
@@ -86,12 +80,13 @@ async def _obey(repo: Repo, seen: Sighting, act: Act) -> None:
         repo, act.login, agent, seen.thread, seen.standing, by_label=act.kind != "command"
     ) as call:
         reply = await run(call, command)
-        await _finish(await call.begin(), act, _worth_saying(reply, act))
+        answer = " ".join(filter(None, [*call.news, _worth_saying(reply, act)]))
+        await _finish(await call.begin(), act, answer)
 
 
 async def _refuse(repo: Repo, act: Act, refusal: Refused) -> None:
     async with repo.change() as change:
-        change.log("command.refused", thread=act.thread, by=act.login, reason=refusal.reason)
+        change.log("command.refused", thread=act.thread, by=act.login)
         await _finish(change, act, f"**Refused** {_quoted(act)}. {refusal}")
 
 
@@ -110,7 +105,7 @@ def _worth_saying(reply: Reply, act: Act) -> str | None:
     return reply.text if act.kind == "command" and act.thread not in reply.shown_on else None
 
 
-def _command(act: Act) -> table.Command:
+def _command(act: Act) -> Command:
     if act.kind == "command":
         return syntax.parse(act.text)
     label, added = act.text.lower(), act.kind == "labeled"

@@ -4,6 +4,8 @@ from datetime import datetime, timedelta
 
 from bot import installations
 from bot.app import App
+from bot.claims import expiry, news
+from bot.claims.close_out import close_out
 from bot.config import refresh as config
 from bot.gates import settle as gates
 from bot.gates.model import Condition
@@ -31,6 +33,7 @@ async def perform(app: App, job: Job) -> datetime | None:
         case Kind.TIDY:
             await deliveries.prune(app.db, app.clock.now())
             await jobs.prune(app.db)
+            await news.prune(app.db, app.clock.now())
             async with app.db.transaction() as db:
                 await jobs.revive(db, app.clock.now())
             return app.clock.now() + TIDY_EVERY
@@ -40,7 +43,7 @@ async def perform(app: App, job: Job) -> datetime | None:
 
 async def _perform_in(repo: Repo, job: Job) -> datetime | None:
     match job.kind:
-        case Kind.QUEUE | Kind.PUBLISH | Kind.GATE if not repo.record.active:
+        case Kind.QUEUE | Kind.PUBLISH | Kind.GATE | Kind.EXPIRY if not repo.record.active:
             pass  # Left from an earlier installation. Starting work again asks for them anew.
         case Kind.QUEUE:
             return await take_turn(repo, job.key)
@@ -50,6 +53,10 @@ async def _perform_in(repo: Repo, job: Job) -> datetime | None:
             return await reconcile(repo)
         case Kind.THREAD:
             await threads.attend(repo, int(job.key))
+        case Kind.EXPIRY:
+            return await expiry.expire(repo)
+        case Kind.CLOSE_OUT:
+            await close_out(repo, int(job.key))
         case Kind.STRAY_RUN:
             await runs.cancel(repo.github, int(job.key))
         case Kind.GATE:

@@ -6,6 +6,7 @@ import pytest
 
 from bot import events, installations
 from bot.app import App
+from bot.commands.results import Event
 from bot.repo import Repo
 from bot.store import database
 
@@ -26,7 +27,7 @@ async def test_the_log_cannot_be_rewritten(repo):
         with pytest.raises(asyncpg.RaiseError, match="append-only"):
             await repo.db.run(statement)
     assert await events.after(repo.db, repo.id, 0) == [
-        events.Event(1, repo.now, "claim.granted", {"task": "7"})
+        Event(1, repo.now, "claim.granted", {"task": "7"})
     ]
 
 

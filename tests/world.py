@@ -15,6 +15,7 @@ from bot.sandbox import Sandbox
 from bot.sandbox.client import Declined, User
 from handlers.playground import REPOSITORY, ROLES, manifest, settings_for, settle
 from handlers.server import serving
+from tests.caller import Caller
 from tests.contract.recorder import record
 
 WORKFLOW_PATH = ".github/workflows/ci.yml"
@@ -77,6 +78,9 @@ class World:
         token = self.github.add_user(login, bot=login.endswith("[bot]") or login == "Copilot")
         url = f"{self.github.api_url}/repos/{repository}"
         return Person(self, User(self.http, url, login, token))
+
+    def agent(self, name="", login="writer", repository=REPOSITORY, token=None):
+        return Caller(self, name, token or self.github.add_token(login), repository)
 
     async def start(self):
         settings = settings_for(self.github, self.database_url, self.folder)

@@ -1,95 +1,134 @@
-from bot import labels, tasks
+"""Renewing, releasing and listing claims."""
+
+from msgspec.structs import replace
+
+from bot import tasks
 from bot.change import Change
-from bot.claims import ledger, store, wording
-from bot.claims.model import Claim, Resource, Ruling
+from bot.claims import asked, ledger, news, store, wording
+from bot.claims.model import Claim, Resource
 from bot.commands import table
-from bot.commands.call import Call, Reply
-from bot.markdown import code
+from bot.commands.call import Call, Reply, listing
+from bot.commands.results import Leases
 from bot.refusal import Refused
 
-MAX_NAME = 50 - len(labels.RESOURCE_PREFIX)  # It has to fit in a label.
 
-
-async def claim(call: Call, command: table.Claim) -> Reply:
-    resources = [] if command.component is None else [_named(command.component)]
-    if command.task is not None or not resources:
-        resources += map(Resource.of_task, await call.open_work(command.task))
-    if command.component and call.here:
-        await call.open_task(None)
-    # A task that is a thread shows the claim itself. Anything else shows where it was asked for.
-    here = call.here.number if call.here else None
+async def renew(call: Call, command: table.Renew) -> Reply:
+    terms = asked.terms(command.ttl)
     change = await call.begin()
-    answers, shown_on = [], []
-    for resource in resources:
-        thread = call.agent.pull or (None if resource.is_task else here)
-        ruling, holder = await ledger.take(change, resource, call.agent, thread)
-        if ruling is Ruling.HELD_BY_ANOTHER:
-            raise wording.taken(holder)
-        if ruling is not Ruling.ALREADY_YOURS:
-            answers.append(wording.granted(holder))
-            shown_on += holder.shown_on
-        elif call.by_label and here not in holder.shown_on:
-            raise wording.shown_elsewhere(holder)
-        else:
-            answers.append(wording.already_yours(holder))
-    return Reply(" ".join(answers), shown_on)
+    claims = [c for c in await _meant(call, change, table.Release(command.task)) if c.held]
+    if command.task is not None and not claims:
+        raise Refused(f"Nobody holds {tasks.mention(call.task(command.task))}.", "Claim it.")
+    if others := [claim for claim in claims if not _speaks_for(call, claim)]:
+        raise wording.not_yours_to_renew(others[0])
+    renewed = [
+        await ledger.amend(change, claim, terms) for claim in claims if not claim.uncollected
+    ]
+    return Reply(wording.renewed(renewed), data=_leases(renewed))
 
 
 async def release(call: Call, command: table.Release) -> Reply:
     change = await call.begin()
+    if command.path:
+        return await _release_paths(call, change, asked.patterns(command.path), command.force)
     claims = await _meant(call, change, command)
+    return await give_back(call, claims, force=command.force or call.by_label)
+
+
+async def give_back(call: Call, claims: list[Claim], *, force: bool) -> Reply:
     if not claims:
-        return Reply("There is no claim to release.")
-    others = [claim for claim in claims if not call.speaks_for(claim.agent)]
-    if others and not (command.force or call.by_label):
+        return Reply("There is no claim to release.", data=_leases([]))
+    change = await call.begin()
+    others = [claim for claim in claims if not _speaks_for(call, claim)]
+    if others and not force:
         raise wording.not_yours(others[0])
     await ledger.end(change, claims, "forced" if others else "released", by=call.login)
     for claim in others:
-        if claim.shown_on:
-            change.say(claim.shown_on[0], wording.taken_away(claim, call.login))
-    return Reply(wording.released(claims), [n for claim in claims for n in claim.shown_on])
+        await _tell(change, claim, call)
+    shown_on = [number for claim in claims for number in claim.shown_on]
+    return Reply(wording.released(claims), shown_on, _leases(claims))
 
 
 async def list_claims(call: Call, command: table.Claims) -> Reply:
-    claims = await store.everything(call.repo.db, call.repo.id)
-    return Reply.listing(wording.listing(claims), "Nothing is claimed.")
+    claims = await store.everything(call.db, call.repo.id)
+    return Reply(listing(wording.listing(claims), "Nothing is claimed."), data=_leases(claims))
+
+
+async def _tell(change: Change, claim: Claim, forcer: Call) -> None:
+    told = wording.taken_away(claim, forcer.login)
+    if claim.shown_on:
+        change.say(claim.shown_on[0], told)
+    if claim.agent.name or claim.lent_by:
+        await news.leave(change, claim, told)
+
+
+def _leases(claims: list[Claim]) -> Leases:
+    return Leases(tuple(claim.lease for claim in claims))
+
+
+def _speaks_for(call: Call, claim: Claim) -> bool:
+    """A comment with no name speaks for its whole login. Any other call speaks for one agent."""
+    whole_login = not (call.agent.name or call.bearer)
+    names = (claim.agent.name, claim.lent_by)
+    return claim.agent.login == call.login and (whole_login or call.agent.name in names)
+
+
+async def _release_paths(
+    call: Call, change: Change, patterns: tuple[str, ...], force: bool
+) -> Reply:
+    given_back = []
+    for claim in await store.with_paths(change.db, change.repository):
+        kept = tuple(pattern for pattern in claim.paths if pattern not in patterns)
+        own = _speaks_for(call, claim)
+        if kept == claim.paths or not (own or force):
+            continue
+        part = replace(claim, paths=tuple(p for p in claim.paths if p in patterns))
+        given_back.append(part)
+        if not own:
+            await _tell(change, replace(part, resource=Resource.of_paths(part.agent, ())), call)
+        if kept or claim.resource.kind != "paths":
+            await store.update(change, narrowed := replace(claim, paths=kept))
+            ledger.record(change, "claim.amended", narrowed, by=call.login)
+        else:
+            await ledger.end(change, [claim], "released" if own else "forced", by=call.login)
+    return Reply(wording.paths_released(given_back), data=_leases(given_back))
 
 
 async def _meant(call: Call, change: Change, command: table.Release) -> list[Claim]:
     """The claims that a release is about."""
+    db, repository = change.db, change.repository
     if call.by_label:  # A label withdraws only what it stood for.
         name = None if command.component is None else Resource.named(command.component)
-        shown = await _on_thread(change, call.this_thread().number)
+        shown = _one_each(call, await store.around(db, repository, call.this_thread().number))
         return [c for c in shown if (c.resource == name if name else c.resource.is_task)]
-    if command.task is None and command.component is None:
-        shown = await _on_thread(change, call.this_thread().number)
-        own = [claim for claim in shown if call.speaks_for(claim.agent)]
+    if command.task is None and command.component is None and command.branch is None:
+        if call.here is None:
+            call.require_name()
+            return await store.of_agent(db, repository, call.agent)
+        shown = _one_each(call, await store.around(db, repository, call.here.number))
+        own = [claim for claim in shown if _speaks_for(call, claim)]
         return own if own and not command.force else shown
     claims = []
     if command.component is not None:
-        claims += await store.on(change.db, change.repository, [_named(command.component)])
+        claims += await store.on(db, repository, [asked.named(command.component)])
+    if command.branch is not None:
+        claims += await store.on_branch(db, repository, asked.branch(command.branch))
     if command.task is not None:
         task = call.task(command.task)
         if number := tasks.number(task):  # A pull request stands for its tasks.
-            around = await store.around(change.db, change.repository, number)
-            if for_pull := [c for c in around if c.thread == number and c.resource.is_task]:
-                return _one_each(claims + for_pull, number)
-        claims += await store.on(change.db, change.repository, [Resource.of_task(task)])
-    return _one_each(claims, call.here.number if call.here else None)
+            around = await store.around(db, repository, number)
+            if for_pull := [c for c in around if c.agent.pull == number and c.resource.is_task]:
+                return _one_each(call, claims) + for_pull
+        claims += await store.on(db, repository, [Resource.of_task(task)])
+    return _one_each(call, claims, force=command.force)
 
 
-async def _on_thread(change: Change, number: int) -> list[Claim]:
-    return _one_each(await store.around(change.db, change.repository, number), number)
-
-
-def _one_each(claims: list[Claim], thread: int | None) -> list[Claim]:
-    """For each resource, the thread's place in line if it has one, or else the holder's claim."""
+def _one_each(call: Call, claims: list[Claim], *, force: bool = False) -> list[Claim]:
+    """For each resource, the caller's place in line if it has one, or else the holder's claim."""
+    here = call.here.number if call.here and call.here.pull else None
     held = {claim.resource: claim for claim in claims if claim.held}
-    return list((held | {c.resource: c for c in claims if thread and c.thread == thread}).values())
-
-
-def _named(name: str) -> Resource:
-    resource = Resource.named(name)
-    if not (0 < len(resource.name) <= MAX_NAME and resource.name.isprintable()):
-        raise Refused(f"{code(name)} is no name for a claim.", f"Use 1 to {MAX_NAME} characters.")
-    return resource
+    places = {
+        claim.resource: claim
+        for claim in claims
+        if not force and (claim.belongs_to(call.agent) or (here and claim.thread == here))
+    }
+    return list((held | places).values())

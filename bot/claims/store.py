@@ -1,16 +1,24 @@
 from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec.structs import astuple, replace
 
 from bot.change import Change
 from bot.claims.model import Claim, Resource
 from bot.people import Agent
 from bot.store.database import Queries
+from bot.store.jobs import Kind
+
+_IN_ORDER = "ORDER BY NOT held, priority DESC, id"
+_FIELDS = ", ".join(Claim.__struct_fields__[1:])
+_VALUES = ", ".join(f"${place}" for place in range(2, len(Claim.__struct_fields__) + 1))
 
 
 async def on(db: Queries, repository: int, resources: Iterable[Resource]) -> list[Claim]:
-    """The holders, then the waiters in order of arrival."""
+    """The holders, then the waiters by priority and arrival."""
     return await db.all(
         Claim,
-        "SELECT * FROM claims WHERE repository = $1 AND resource = ANY ($2) ORDER BY NOT held, id",
+        f"SELECT * FROM claims WHERE repository = $1 AND resource = ANY ($2) {_IN_ORDER}",
         repository,
         list(resources),
     )
@@ -20,8 +28,8 @@ async def around(db: Queries, repository: int, thread: int) -> list[Claim]:
     """The claims made on this thread, and those whose task it is."""
     return await db.all(
         Claim,
-        """SELECT * FROM claims WHERE repository = $1 AND (thread = $2 OR resource = $3)
-           ORDER BY NOT held, id""",
+        f"""SELECT * FROM claims WHERE repository = $1 AND (thread = $2 OR resource = $3)
+            {_IN_ORDER}""",
         repository,
         thread,
         Resource.of_task(str(thread)),
@@ -29,38 +37,119 @@ async def around(db: Queries, repository: int, thread: int) -> list[Claim]:
 
 
 async def everything(db: Queries, repository: int) -> list[Claim]:
-    return await db.all(Claim, "SELECT * FROM claims WHERE repository = $1 ORDER BY id", repository)
-
-
-async def add(
-    change: Change, resource: Resource, agent: Agent, thread: int | None, *, held: bool
-) -> Claim:
-    [claim] = await change.db.all(
-        Claim,
-        """INSERT INTO claims (repository, resource, agent, thread, held, since)
-           VALUES ($1, $2, $3, $4, $5, $6) RETURNING *""",
-        change.repository,
-        resource,
-        agent,
-        thread,
-        held,
-        change.now,
+    return await db.all(
+        Claim, f"SELECT * FROM claims WHERE repository = $1 {_IN_ORDER}", repository
     )
-    return claim
+
+
+async def of_login(db: Queries, repository: int, login: str) -> list[Claim]:
+    return await db.all(
+        Claim,
+        "SELECT * FROM claims WHERE repository = $1 AND agent ->> 'login' = $2 ORDER BY id",
+        repository,
+        login,
+    )
+
+
+async def of_agent(db: Queries, repository: int, agent: Agent) -> list[Claim]:
+    found = await db.all(
+        Claim,
+        """SELECT * FROM claims WHERE repository = $1 AND agent ->> 'login' = $2
+           AND coalesce(lent_by, agent ->> 'name') = $3 ORDER BY id""",
+        repository,
+        agent.login,
+        agent.name,
+    )
+    return [claim for claim in found if claim.belongs_to(agent)]
+
+
+async def with_paths(db: Queries, repository: int) -> list[Claim]:
+    return await db.all(
+        Claim,
+        "SELECT * FROM claims WHERE repository = $1 AND held AND paths <> '{}' ORDER BY id",
+        repository,
+    )
+
+
+async def on_branch(db: Queries, repository: int, branch: str) -> list[Claim]:
+    return await db.all(
+        Claim, "SELECT * FROM claims WHERE repository = $1 AND branch = $2", repository, branch
+    )
+
+
+async def overdue(db: Queries, repository: int, now: datetime) -> list[Claim]:
+    return await db.all(
+        Claim,
+        "SELECT * FROM claims WHERE repository = $1 AND expires_at <= $2 ORDER BY id",
+        repository,
+        now,
+    )
+
+
+async def silent(db: Queries, repository: int, since: datetime) -> list[Claim]:
+    """Held all that time, with no call from their agents and no news of their pull requests."""
+    return await db.all(
+        Claim,
+        """SELECT * FROM claims WHERE repository = $1 AND held AND $2 > greatest(
+               since,
+               (SELECT seen_at FROM agents WHERE repository = $1
+                AND (login, name) = (agent ->> 'login', agent ->> 'name')),
+               (SELECT seen_at FROM threads WHERE repository = $1 AND number = thread))
+           ORDER BY id""",
+        repository,
+        since,
+    )
+
+
+async def next_expiry(db: Queries, repository: int) -> datetime | None:
+    sql = "SELECT min(expires_at) FROM claims WHERE repository = $1"
+    moment: datetime | None = await db.value(sql, repository)
+    return moment
+
+
+async def add(change: Change, claim: Claim) -> Claim:
+    id = await change.db.value(
+        f"INSERT INTO claims (repository, {_FIELDS}) VALUES ($1, {_VALUES}) RETURNING id",
+        change.repository,
+        *astuple(claim)[1:],
+    )
+    _watch_the_time(change, claim)
+    return replace(claim, id=id)
 
 
 async def update(change: Change, claim: Claim) -> None:
-    await change.db.run(
-        """UPDATE claims SET (agent, held, since, thread, lent_by) = ($2, $3, $4, $5, $6)
-           WHERE id = $1""",
-        claim.id,
-        claim.agent,
-        claim.held,
-        claim.since,
-        claim.thread,
-        claim.lent_by,
-    )
+    sql = f"UPDATE claims SET ({_FIELDS}) = ({_VALUES}) WHERE id = $1"
+    await change.db.run(sql, *astuple(claim))
+    _watch_the_time(change, claim)
+
+
+def _watch_the_time(change: Change, claim: Claim) -> None:
+    if claim.expires_at:
+        change.schedule(Kind.EXPIRY, claim.expires_at)
 
 
 async def remove(change: Change, claim: Claim) -> None:
     await change.db.run("DELETE FROM claims WHERE id = $1", claim.id)
+
+
+async def renew_work(change: Change, threads: Iterable[int], tasks: Iterable[str] = ()) -> None:
+    """Start the time again for the leases of these pull requests and tasks."""
+    await change.db.run(
+        """UPDATE claims SET expires_at = $4::timestamptz + ttl
+           WHERE repository = $1 AND held AND NOT uncollected
+           AND (thread = ANY ($2) OR resource = ANY ($3))""",
+        change.repository,
+        list(threads),
+        [Resource.of_task(task) for task in tasks],
+        change.now,
+    )
+
+
+async def postpone_all(db: Queries, down_since: datetime, now: datetime) -> None:
+    """Nobody could renew while no server was up, so that time does not count."""
+    await db.run(
+        """UPDATE claims SET expires_at = expires_at + ($2::timestamptz - $1)
+           WHERE expires_at > $1""",
+        down_since,
+        now,
+    )

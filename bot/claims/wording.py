@@ -2,25 +2,131 @@ from collections.abc import Iterable
 
 from bot import tasks
 from bot.claims.model import Claim, Resource
-from bot.markdown import code, moment, series
+from bot.commands.results import PathOverlap
+from bot.durations import describe_duration
+from bot.markdown import code, moment, pulls, series
 from bot.people import Agent
 from bot.refusal import Refused
 
 
-def subject(resource: Resource) -> str:
-    return tasks.mention(resource.name) if resource.is_task else code(resource.name)
+def subject(claim: Claim) -> str:
+    return series(map(code, claim.paths)) if claim.resource.kind == "paths" else _it(claim.resource)
+
+
+def _it(resource: Resource) -> str:
+    match resource.kind:
+        case "task":
+            return tasks.mention(resource.name)
+        case "branch":
+            return f"the branch {code(resource.name)}"
+        case "slot":
+            return f"the merge slot for {code(resource.name)}"
+    return code(resource.name)
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _extent(claim: Claim) -> str:
+    kind = claim.resource.kind
+    paths = f", with {series(map(code, claim.paths))}" if claim.paths and kind != "paths" else ""
+    return paths + (f", on {code(claim.branch)}" if claim.branch and kind != "branch" else "")
 
 
 def held(claim: Claim) -> str:
-    return f"{subject(claim.resource)} is claimed by {claim.agent}, since {moment(claim.since)}."
+    return _sentence(f"{subject(claim)} is claimed by {claim.agent}, since {moment(claim.since)}.")
+
+
+def free(resource: Resource) -> str:
+    return _sentence(f"{_it(resource)} is free.")
 
 
 def granted(claim: Claim) -> str:
-    return f"Claimed {subject(claim.resource)} for {claim.agent}."
+    return (
+        f"Claimed {subject(claim)} for {claim.agent}{_extent(claim)}. "
+        f"The lease is for {describe_duration(claim.ttl)}."
+    )
 
 
 def already_yours(claim: Claim) -> str:
-    return f"{subject(claim.resource)} is already yours, since {moment(claim.since)}."
+    since = moment(claim.since)
+    return _sentence(f"{subject(claim)} is already yours, since {since}{_extent(claim)}.")
+
+
+def renewed(claims: list[Claim]) -> str:
+    each = (f"{subject(claim)} for {describe_duration(claim.ttl)}" for claim in claims)
+    return f"Renewed {series(each)}." if claims else "You hold nothing."
+
+
+def in_line(holder: Claim, place: int) -> str:
+    return f"{held(holder)} You are number {place} in line."
+
+
+def expired(claim: Claim) -> str:
+    return f"Your claim on {subject(claim)} has expired."
+
+
+def restored(claim: Claim) -> str:
+    return f"Your claim on {subject(claim)} had expired. Nobody took it, so it is yours again."
+
+
+def lost(claim: Claim, holder: Claim) -> str:
+    return f"{expired(claim)} {held(holder)} Stop working on it, or agree with them."
+
+
+def overlap(found: PathOverlap) -> str:
+    theirs = series(map(code, found.theirs), limit=3) or "an outside contributor's files"
+    return f"**Overlap:** {series(map(code, found.yours), limit=3)} with {theirs} of {found.agent}."
+
+
+def overlapping(overlaps: list[PathOverlap]) -> Refused:
+    return Refused(
+        " ".join(map(overlap, overlaps[:10])), "Claim other paths, or leave out `--strict`."
+    )
+
+
+def branch_taken(holder: Claim) -> Refused:
+    return Refused(
+        f"{code(holder.branch)} is in use. {held(holder)}", "Use another branch.", holder.lease
+    )
+
+
+def done(task: Resource) -> Refused:
+    return Refused(f"The pull request for {_it(task)} has merged.", "Nothing is left to do.")
+
+
+def finish_first(agent: Agent, unfinished: list[int]) -> Refused:
+    return Refused(
+        f"{agent} has yet to finish {pulls(unfinished)}.",
+        "Queue, gate or close that before taking new work.",
+    )
+
+
+def queue_is_busy(branch: str, queued: list[int]) -> Refused:
+    return Refused(
+        f"The queue is landing {pulls(queued)} on {code(branch)}, so the merge slot is shut.",
+        "Queue your pull request too, or wait until the queue is empty.",
+    )
+
+
+def slot_is_held(holder: Claim) -> Refused:
+    return Refused(
+        f"{held(holder)} The queue cannot run meanwhile.",
+        "Try again once they have merged, or after `/dibs slot release`.",
+        holder.lease,
+    )
+
+
+def contested_in_queue(pull: int, holder: Claim) -> Refused:
+    return Refused(f"#{pull} is contested: {held(holder)}", _how_to_get(holder), holder.lease)
+
+
+def _how_to_get(holder: Claim) -> str:
+    return (
+        "It can be queued once it has the claim: when the holder lets go, when their lease runs "
+        f"out, or after `/dibs release {holder.resource.name} --force`."
+    )
 
 
 def shown_elsewhere(claim: Claim) -> Refused:
@@ -29,41 +135,51 @@ def shown_elsewhere(claim: Claim) -> Refused:
 
 
 def taken(holder: Claim) -> Refused:
-    return Refused(held(holder), "Pick other work, or ask the holder to `/dibs release` it.")
+    return Refused(held(holder), "Pick other work, or get in line with `--wait`.", holder.lease)
 
 
 def contested(holder: Claim) -> str:
     return (
-        f"**Contested.** {held(holder)} This pull request is in line, and gets the claim if the "
-        "holder lets go. Agree with them who carries on, or close this one."
+        f"**Contested.** {held(holder)} This pull request is in line. {_how_to_get(holder)} "
+        "Agree with them who carries on, or close this one."
     )
 
 
 def handed_on(claim: Claim) -> str:
-    return f"**Claimed.** The holder let go of {subject(claim.resource)}, so it is now yours."
+    return f"**Claimed.** The holder let go of {subject(claim)}, so it is now yours."
 
 
 def nothing_to_wait_for(resource: Resource) -> str:
     return (
-        f"**No longer in line.** {subject(resource)} has been closed out. "
+        f"**No longer in line.** {_it(resource)} has been closed out. "
         "Check whether this pull request is still needed."
     )
 
 
 def released(claims: Iterable[Claim]) -> str:
-    return f"Released {series(subject(claim.resource) for claim in claims)}."
+    return f"Released {series(subject(claim) for claim in claims)}."
+
+
+def paths_released(claims: list[Claim]) -> str:
+    patterns = series(code(pattern) for claim in claims for pattern in claim.paths)
+    return f"Released {patterns}." if claims else "You have claimed none of those paths."
 
 
 def not_yours(claim: Claim) -> Refused:
     return Refused(
         f"{held(claim)} Only its holder can release it.",
         "If they have gone, add `--force`; they will be told.",
+        claim.lease,
     )
+
+
+def not_yours_to_renew(claim: Claim) -> Refused:
+    return Refused(held(claim), "Only its holder can renew it.", claim.lease)
 
 
 def taken_away(claim: Claim, by: str) -> str:
     return (
-        f"**Released.** {code(by)} ended the claim of {claim.agent} on {subject(claim.resource)}. "
+        f"**Released.** {code(by)} ended the claim of {claim.agent} on {subject(claim)}. "
         "`/dibs claim` takes it again, if it is still free."
     )
 
@@ -73,22 +189,26 @@ def status(thread: int, claims: list[Claim], holders: list[Claim]) -> list[str]:
     lines = []
     for agent in dict.fromkeys(claim.agent for claim in claims if claim.held):
         own = [claim for claim in claims if claim.held and claim.agent == agent]
-        others = [subject(claim.resource) for claim in own if claim.resource.thread != thread]
+        others = [subject(claim) for claim in own if claim.resource.thread != thread]
+        paths = [path for c in own if c.resource.kind != "paths" for path in c.paths]
         who = agent if agent.pull != thread else Agent(agent.login, agent.name)
         lines.append(
             f"**Claimed** by {who} since {moment(min(claim.since for claim in own))}"
             + (f", for {series(others)}." if others else ".")
+            + (f" Paths: {series(map(code, paths))}." if paths else "")
             + " `/dibs release` frees it."
         )
-    if waiters := [claim for claim in claims if not claim.held and claim.thread != thread]:
+    if waiters := [
+        claim for claim in claims if not claim.held and claim.thread not in (None, thread)
+    ]:
         lines.append(f"**In line:** {series(str(claim.agent) for claim in waiters)}.")
-    return lines + [f"**In line.** {held(holder)}" for holder in holders]
+    return lines + [f"**Contested.** {held(holder)}" for holder in holders]
 
 
 def listing(claims: list[Claim]) -> list[str]:
     return [
-        f"- {held(claim)}"
+        f"- {held(claim)[:-1]}{_extent(claim)}."
         if claim.held
-        else f"- {claim.agent} waits for {subject(claim.resource)}."
+        else f"- {claim.agent} waits for {subject(claim)}."
         for claim in claims
     ]

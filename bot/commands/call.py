@@ -1,30 +1,63 @@
 """What a command is given, and what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Protocol
 
 from bot import tasks
 from bot.change import Change
+from bot.commands.results import Event, Result
+from bot.durations import parse_duration
 from bot.github.pulls import Standing
+from bot.markdown import code
 from bot.people import Agent
-from bot.refusal import Refused
+from bot.refusal import Misused, Refused
 from bot.repo import Repo
+from bot.store.database import Queries
 from bot.threads import sighting
+from bot.threads import store as thread_store
 from bot.threads.model import Thread
+from bot.threads.observe import observe
 
 MAX_LISTED = 50
+
+
+@dataclass(frozen=True)
+class Pending:
+    """There is no final answer yet. The command is worth running again after an event that fits."""
+
+    until: Callable[[Event], bool]
+    give_up: Callable[[], Awaitable[None]] | None = None  # For when the caller stops waiting.
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
     shown_on: Sequence[int | None] = ()  # These threads' status comments say the same.
+    data: Result = field(default_factory=Result)  # Of the type that the command `returns`.
+    pending: Pending | None = None
 
-    @classmethod
-    def listing(cls, lines: list[str], if_empty: str) -> "Reply":
-        left_out = [f"- … and {len(lines) - MAX_LISTED} more."] if len(lines) > MAX_LISTED else []
-        return cls("\n".join(lines[:MAX_LISTED] + left_out) or if_empty)
+
+def listing(lines: Sequence[str], if_empty: str) -> str:
+    left_out = [f"- … and {len(lines) - MAX_LISTED} more."] if len(lines) > MAX_LISTED else []
+    return "\n".join([*lines[:MAX_LISTED], *left_out]) or if_empty
+
+
+def duration(text: str) -> timedelta:
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise Misused(f"{code(text)} will not do:", f"{error}.") from None
+
+
+class Bearer(Protocol):
+    """The token that came with a request. It may have fewer rights than its login."""
+
+    async def may_push(self, repo: Repo) -> bool: ...
+
+    async def may_read(self, repo: Repo) -> bool: ...
 
 
 @dataclass
@@ -37,6 +70,8 @@ class Call:
     here: Thread | None = None  # The thread that was commented on, just read from GitHub.
     standing: Standing | None = None  # That thread's, if the same query read it.
     by_label: bool = False
+    bearer: Bearer | None = None  # None for a comment or a label.
+    news: list[str] = field(default_factory=list)  # To pass on, even with a refusal.
     _exits: AsyncExitStack = field(default_factory=AsyncExitStack)
     _change: Change | None = None
 
@@ -51,13 +86,26 @@ class Call:
         self._change = self._change or await self._exits.enter_async_context(self.repo.change())
         return self._change
 
-    def speaks_for(self, owner: Agent) -> bool:
-        return owner.login == self.login and self.agent.name in ("", owner.name)
+    @property
+    def db(self) -> Queries:
+        """Whoever has the lock must not wait for a second connection: others may hold them all."""
+        return self._change.db if self._change else self.repo.db
+
+    def require_name(self) -> None:
+        if self.bearer and not self.agent.name:
+            raise Misused(
+                "Agents that share a login cannot be told apart without a name.",
+                "Give one with `--as NAME`, or set `DIBS_AGENT`.",
+            )
 
     def this_thread(self) -> Thread:
         if self.here is None:
-            raise Refused("No task was named.", "Give an issue's or a pull request's number.")
+            raise Misused("No task was named.", "Give an issue's or a pull request's number.")
         return self.here
+
+    def base(self, named: str | None) -> str:
+        pull = self.here.pull if self.here else None
+        return named or (pull.base if pull else self.repo.record.default_branch)
 
     def task(self, text: str | None) -> str:
         try:
@@ -65,28 +113,32 @@ class Call:
                 return str(self.this_thread().number)
             return tasks.parse(text, self.repo.record.full_name)
         except ValueError as error:
-            raise Refused(str(error), "Give a number such as `12`, or an id.") from None
+            raise Misused(str(error), "Give a number such as `12`, or an id.") from None
 
-    async def open_thread(self, task: str) -> Thread | None:
-        """The task's thread as it is now, or None for an outside id."""
+    async def thread(self, task: str, *, fresh: bool = False) -> Thread | None:
+        """The task's thread, or None for an outside id. An open one comes from the store."""
         number = tasks.number(task)
         if number is None:
             return None
         if self.here and self.here.number == number:
-            thread = self.here
-        elif seen := await sighting.read(self.repo, number):
-            thread = seen.thread
-        else:
+            return self.here
+        known = await thread_store.get(self.db, self.repo.id, number)
+        if known and known.is_open and not fresh:
+            return known
+        seen = await sighting.read(self.repo, number)
+        if seen is None:
             raise Refused(f"There is no #{number} here.", "Check the number.")
-        if not thread.is_open:
+        if known is None and self.repo.record.active and not self._change:
+            await observe(self.repo, seen)  # Or its closing would end nothing.
+        return seen.thread
+
+    async def open_thread(self, task: str, *, fresh: bool = False) -> Thread | None:
+        thread = await self.thread(task, fresh=fresh)
+        if thread and not thread.is_open:
             remedy = "Nothing is left to do." if thread.state == "merged" else "Reopen it first."
-            raise Refused(f"#{number} is {thread.state}.", remedy)
+            raise Refused(f"#{thread.number} is {thread.state}.", remedy)
         return thread
 
     async def open_task(self, text: str | None) -> str:
         await self.open_thread(task := self.task(text))
         return task
-
-    async def open_work(self, text: str | None) -> tuple[str, ...]:
-        thread = await self.open_thread(task := self.task(text))
-        return thread.work if thread else (task,)

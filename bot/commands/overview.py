@@ -1,36 +1,67 @@
 """The commands that span all the jobs."""
 
+from datetime import timedelta
+
 from bot.claims import commands as claims
+from bot.claims import presence
 from bot.commands import syntax, table
-from bot.commands.call import Call, Reply
+from bot.commands.call import Call, Reply, listing
+from bot.commands.declare import Way
+from bot.commands.results import Gates, Leases, Overview, Presence
 from bot.gates import commands as gates
-from bot.markdown import code
-from bot.queue import commands as queue
+from bot.markdown import code, moment, pulls
+from bot.queue import overview as queue
 from bot.store import jobs
+
+AGENTS_LISTED_FOR = timedelta(days=1)
 
 
 async def status(call: Call, command: table.Status) -> Reply:
-    sections = {
-        "Claims": await claims.list_claims(call, table.Claims()),
-        "Gates": await gates.list_gates(call, table.GateList()),
-        "Queue": await queue.listing(call),
-    }
-    problems = [f"- {problem}" for problem in call.repo.config_problems] + [
-        f"- Dibs gave up on {code(letter.subject)}. The server's log has the error."
-        for letter in await jobs.dead_letters(call.repo.db, call.repo.id)
+    repo = call.repo
+    agents = await presence.agents(call.db, repo.id, repo.now - AGENTS_LISTED_FOR)
+    claimed = await claims.list_claims(call, table.Claims())
+    gated = await gates.list_gates(call, table.GateList())
+    queued = await queue.overview(repo)
+    problems = repo.config_problems + [
+        f"Dibs gave up on {code(letter.subject)}. `/dibs doctor` says more."
+        for letter in await jobs.dead_letters(call.db, repo.id)
     ]
-    if problems:
-        sections["Problems"] = Reply.listing(problems, "")
-    return Reply("\n\n".join(f"**{name}**\n\n{reply.text}" for name, reply in sections.items()))
+    sections = {
+        "Agents": listing([_agent_line(agent) for agent in agents], ""),
+        "Claims": claimed.text,
+        "Gates": gated.text,
+        "Queue": listing(queued.lines, "Nothing is queued."),
+        "Problems": listing([f"- {problem}" for problem in problems], ""),
+    }
+    assert isinstance(claimed.data, Leases)
+    assert isinstance(gated.data, Gates)
+    return Reply(
+        "\n\n".join(f"**{name}**\n\n{text}" for name, text in sections.items() if text),
+        data=Overview(
+            tuple(agents),
+            claimed.data.claims,
+            gated.data.gates,
+            queued.entries,
+            queued.paused,
+            tuple(problems),
+        ),
+    )
+
+
+def _agent_line(present: Presence) -> str:
+    at_work = f", with {pulls(present.pulls)} open" if present.pulls else ""
+    return f"- {present.agent}, last seen {moment(present.seen_at)}{at_work}."
 
 
 async def help(call: Call, command: table.Help) -> Reply:
+    way, prefix = (Way.HTTP, "dibs") if call.bearer else (Way.COMMENT, "/dibs")
     if not command.command:
-        lines = [f"- `/dibs {syntax.usage(c)}`: {c.__doc__}" for c in table.COMMANDS.values()]
+        offered = [each for each in table.COMMANDS.values() if way in each.ways]
+        lines = [f"- `{prefix} {syntax.usage(each, way)}`: {each.__doc__}" for each in offered]
         return Reply("\n".join([*lines, "", "`--as NAME` says which agent is speaking."]))
     about, _ = syntax.find(list(command.command))
-    examples = "\n".join(f"/dibs {example}" for example in about.examples)
+    examples = "\n".join(f"{prefix} {example}" for example in about.examples)
     return Reply(
-        f"`/dibs {syntax.usage(about)}`\n\n{about.__doc__} "
+        f"`{prefix} {syntax.usage(about, way)}`\n\n{about.__doc__} "
         f"It needs the {about.role.name.lower()} role.\n\n```\n{examples}\n```"
     )

@@ -4,19 +4,24 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from bot.claims import commands as claims
-from bot.commands import overview, table
+from bot.claims import presence, slot, taking
+from bot.commands import doctor, history, overview, table
 from bot.commands.call import Call, Reply
-from bot.commands.table import Command
+from bot.commands.declare import Command
 from bot.gates import commands as gates
 from bot.markdown import code
 from bot.people import AGENT_NAME, CODING_AGENTS, Role, is_bot
 from bot.queue import commands as queue
-from bot.refusal import Refused
+from bot.refusal import Forbidden, Misused, Refused
 
 IMPLEMENTATIONS: dict[type[Command], Callable[[Call, Any], Awaitable[Reply]]] = {
-    table.Claim: claims.claim,
+    table.Claim: taking.claim,
+    table.Renew: claims.renew,
     table.Release: claims.release,
     table.Claims: claims.list_claims,
+    table.SlotAcquire: slot.acquire,
+    table.SlotRelease: slot.release,
+    table.SlotCheck: slot.check,
     table.GateAdd: gates.add,
     table.GateResolve: gates.resolve,
     table.GateList: gates.list_gates,
@@ -25,24 +30,37 @@ IMPLEMENTATIONS: dict[type[Command], Callable[[Call, Any], Awaitable[Reply]]] = 
     table.Pause: queue.pause,
     table.Resume: queue.resume,
     table.Status: overview.status,
+    table.Log: history.log,
+    table.Watch: history.watch,
+    table.Doctor: doctor.doctor,
+    table.Retry: doctor.retry,
     table.Help: overview.help,
 }
 
 
 async def run(call: Call, command: Command) -> Reply:
     if command.agent and not AGENT_NAME.fullmatch(command.agent):
-        raise Refused(
+        raise Misused(
             f"{code(command.agent)} is no name for an agent.",
             "Use up to 64 letters, digits, spaces and `_ . / -`.",
         )
-    if command.role > Role.READ and not _on_own_pull(call, command):
+    own_pull = _on_own_pull(call, command)
+    if command.role > Role.READ and not own_pull:
         await _require(call, command.role)
     if command.job and not getattr(call.repo.config, command.job).enabled:
         raise Refused(
             f"`{command.job}` is switched off in this repository.",
             "An admin can switch it on in `.github/dibs.yml`.",
         )
+    speaks = call.agent.login == call.login and (call.agent.name or not call.bearer)
+    if speaks and (own_pull or await may_write(call)):
+        call.news += await presence.check_in(call.repo, call.agent)
     return await IMPLEMENTATIONS[type(command)](call, command)
+
+
+async def may_write(call: Call) -> bool:
+    token_may = call.bearer is None or await call.bearer.may_push(call.repo)
+    return token_may and await call.repo.role(call.login) >= Role.WRITE
 
 
 def _on_own_pull(call: Call, command: Command) -> bool:
@@ -57,9 +75,11 @@ def _on_own_pull(call: Call, command: Command) -> bool:
 
 async def _require(call: Call, role: Role) -> None:
     if await call.repo.role(call.login) < role:
-        raise Refused(
+        raise Forbidden(
             f"That needs the {role.name.lower()} role, which {code(call.login)} does not have.",
             "An admin can list this bot under `bots` in `.github/dibs.yml`."
             if is_bot(call.login)
             else "Ask a maintainer to do it.",
         )
+    if call.bearer and not await call.bearer.may_push(call.repo):
+        raise Forbidden("This token can only read.", "Use one that can push to the repository.")

@@ -9,9 +9,10 @@ import click
 import msgspec
 from msgspec import inspect
 
-from bot.commands.table import COMMANDS, Command, Help
+from bot.commands.declare import Command, Way
+from bot.commands.table import COMMANDS, Help
 from bot.markdown import code, own_lines
-from bot.refusal import Refused
+from bot.refusal import Misused
 
 MAX_COMMANDS = 20
 MAX_LINE = 2000
@@ -36,13 +37,18 @@ def command_lines(comment: str) -> list[str]:
 
 def parse(line: str) -> Command:
     if "\n" in line:
-        raise Refused(f"A comment can hold {MAX_COMMANDS} commands.", "Split it up.")
+        raise Misused(f"A comment can hold {MAX_COMMANDS} commands.", "Split it up.")
     if len(line) > MAX_LINE:
-        raise Refused(f"A command can have {MAX_LINE} characters.", "Shorten it.")
+        raise Misused(f"A command can have {MAX_LINE} characters.", "Shorten it.")
     words = _words(line)
     if not words:
         return Help()
     command, arguments = find(words)
+    if Way.COMMENT not in command.ways:
+        raise Misused(
+            f"A comment cannot wait for an answer, as `{command.name}` does.",
+            f"Run `dibs {command.name}` in a shell.",
+        )
     if "--help" in map(str.lower, arguments):
         return Help(tuple(command.name.split()))
     try:
@@ -50,7 +56,7 @@ def parse(line: str) -> Command:
             return build(command, context.params)
     except (click.UsageError, msgspec.ValidationError) as error:
         problem = error.format_message() if isinstance(error, click.UsageError) else error
-        raise Refused(code(problem), f"Usage: `/dibs {usage(command)}`.") from None
+        raise Misused(code(problem), f"Usage: `/dibs {usage(command)}`.") from None
 
 
 def find(words: list[str]) -> tuple[type[Command], list[str]]:
@@ -67,7 +73,7 @@ def find(words: list[str]) -> tuple[type[Command], list[str]]:
     )
     group = any(name.startswith(f"{lowered[0]} ") for name in COMMANDS)
     guess = f"Did you mean `/dibs {nearest}`? " if likeness >= 0.5 else ""
-    raise Refused(
+    raise Misused(
         f"There is no command {code(spellings[0 if group else 1])}.",
         f"{guess}`/dibs help` lists them all.",
     )
@@ -79,21 +85,19 @@ def build(command: type[Command], values: dict[str, Any]) -> Command:
 
 
 @cache
-def parser(command: type[Command]) -> click.Command:
-    info = inspect.type_info(command)
-    assert isinstance(info, inspect.StructType)
+def parser(command: type[Command], way: Way = Way.COMMENT) -> click.Command:
     return click.Command(
         command.name,
-        params=[_parameter(field) for field in info.fields],
+        params=[_parameter(field) for field in fields(command, way)],
         help=command.__doc__,
         add_help_option=False,
         context_settings={"token_normalize_func": str.lower},
     )
 
 
-def usage(command: type[Command]) -> str:
+def usage(command: type[Command], way: Way = Way.COMMENT) -> str:
     parts = [command.name]
-    for parameter in parser(command).params:
+    for parameter in parser(command, way).params:
         if parameter.name != "as":
             text = " ".join(filter(None, [*_flags(parameter), parameter.metavar]))
             repeats = "…" if parameter.multiple else ""
@@ -105,24 +109,35 @@ def _flags(parameter: click.Parameter) -> list[str]:
     return parameter.opts if isinstance(parameter, click.Option) else []
 
 
+def fields(command: type[Command], way: Way) -> list[inspect.Field]:
+    """The arguments that the command takes on this way in."""
+    info = inspect.type_info(command)
+    assert isinstance(info, inspect.StructType)
+    return [field for field in info.fields if way in _notes(field).get("ways", Way.ALL)]
+
+
+def _notes(field: inspect.Field) -> dict[str, Any]:
+    assert isinstance(field.type, inspect.Metadata)
+    return (field.type.extra or {}) | (field.type.extra_json_schema or {})
+
+
 def _parameter(field: inspect.Field) -> click.Parameter:
     assert isinstance(field.type, inspect.Metadata)
-    kind, extra, name = field.type.type, field.type.extra or {}, field.encode_name
+    kind, notes, name = field.type.type, _notes(field), field.encode_name
     if isinstance(kind, inspect.UnionType):  # With None, for what may be left out.
         kind = kind.types[0]
     many = isinstance(kind, inspect.VarTupleType)
     value_type: Any = int if isinstance(kind, inspect.IntType) else str
-    metavar = extra.get("placeholder") or name.upper()
+    metavar = notes.get("placeholder") or name.upper()
     if isinstance(kind, inspect.LiteralType):
         value_type = click.Choice(kind.values, case_sensitive=False)
         metavar = "|".join(map(str, kind.values))
-    if extra.get("positional"):
+    if notes.get("positional"):
         nargs = -1 if many else 1
         return click.Argument(
             [name], type=value_type, required=field.required, nargs=nargs, metavar=metavar
         )
-    flag = f"--{name.replace('_', '-')}"
-    help = (field.type.extra_json_schema or {})["description"]
+    flag, help = f"--{name.replace('_', '-')}", notes["description"]
     if isinstance(kind, inspect.BoolType):
         return click.Option([flag], is_flag=True, help=help)
     return click.Option([flag], type=value_type, multiple=many, metavar=metavar, help=help)

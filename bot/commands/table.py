@@ -1,110 +1,204 @@
 """Every command: its name, arguments, role, help and examples. Each way in is built from this."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta
 
+from bot.commands import results
+from bot.commands.declare import Command, Number, Text, Texts, Way, option, positional
 from bot.people import Role
 
+LIVE = Way.HTTP | Way.MCP  # The ways on which an answer can be waited for.
+NOT_MCP = Way.COMMENT | Way.HTTP
 
-def positional(description: str) -> Meta:
-    return Meta(description=description, extra={"positional": True})
-
-
-def option(description: str, placeholder: str = "") -> Meta:
-    return Meta(description=description, extra={"placeholder": placeholder})
-
-
-Task = Annotated[str | None, positional("An issue, a pull request or an outside id.")]
-PullRequest = Annotated[str | None, positional("A pull request.")]
-Branch = Annotated[str | None, positional("A base branch.")]
-Component = Annotated[str | None, option("A component, or any named resource.", "NAME")]
-
-
-class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    name: ClassVar[str]
-    examples: ClassVar[tuple[str, ...]]
-    role: ClassVar[Role] = Role.WRITE
-    job: ClassVar[str | None] = None  # The config section that can switch it off.
-    on_own_pull: ClassVar[bool] = False  # Whether the well-known coding agents may use it there.
-
-    agent: Annotated[str, option("The agent to act as.", "NAME")] = field(default="", name="as")
+Task = Annotated[Text | None, positional("An issue, a pull request or an outside id.")]
+PullRequest = Annotated[Text | None, positional("A pull request.")]
+Base = Annotated[Text | None, positional("A base branch.")]
+Paths = Annotated[Texts, option("Files, as a glob such as src/auth/**.", "GLOB")]
+Component = Annotated[Text | None, option("A component, or any named resource.", "NAME")]
+Branch = Annotated[Text | None, option("A branch to work on.", "NAME")]
+NewBranch = Annotated[bool, option("Allocate a branch for the task.", ways=LIVE)]
+Ttl = Annotated[Text | None, option("How long the lease lasts unrenewed, such as 2h.", "TIME")]
+Priority = Annotated[Literal["low", "normal", "high"] | None, option("How urgent it is.")]
+InLine = Annotated[bool, option("If it is taken, wait in line for it.")]
+Patience = Annotated[Text | None, option("Stop waiting after this long.", "TIME", LIVE)]
+Force = Annotated[bool, option("End someone else's claim, and tell them.", ways=NOT_MCP)]
+Kinds = Annotated[Texts, option("Only events whose kind starts so, such as claim.", "KIND")]
+OfTask = Annotated[Text | None, option("Only events about this task.", "TASK")]
+OfAgent = Annotated[Text | None, option("Only events about this agent or login.", "NAME")]
+Cursor = Annotated[Number | None, option("Start after the event with this id.", "ID")]
 
 
 class Claim(Command, frozen=True):
-    """Take a task or a named resource, so that others leave it to you."""
+    """Take a task, paths or a named resource, so that others leave it to you."""
 
-    name, job, on_own_pull = "claim", "claims", True
-    examples = ("claim", "claim 12 --as planner", "claim --component payments")
+    name, job, returns = "claim", "claims", results.Claimed
+    on_own_pull = waits = True
+    examples = ("claim 12", "claim 12 --path 'src/auth/**' --ttl 2h", "claim --component payments")
 
     task: Task = None
+    path: Paths = ()
     component: Component = None
+    branch: Branch = None
+    new_branch: NewBranch = False
+    ttl: Ttl = None
+    strict: Annotated[bool, option("Refuse if the paths overlap another agent's.")] = False
+    wait: InLine = False
+    priority: Priority = None
+    timeout: Patience = None
+
+
+class Renew(Command, frozen=True):
+    """Start your leases' time again."""
+
+    name, on_own_pull, returns = "renew", True, results.Leases
+    examples = ("renew", "renew 12 --ttl 4h")
+
+    task: Task = None
+    ttl: Ttl = None
 
 
 class Release(Command, frozen=True):
     """Give a claim back."""
 
-    name, on_own_pull = "release", True
+    name, on_own_pull, returns = "release", True, results.Leases
     examples = ("release", "release 12 --force")
 
     task: Task = None
+    path: Paths = ()
     component: Component = None
-    force: Annotated[bool, option("End someone else's claim, and tell them.")] = False
+    branch: Branch = None
+    force: Force = False
+
+
+class Next(Command, frozen=True):
+    """Claim the best task that is ready."""
+
+    name, job, returns = "next", "claims", results.Claimed
+    examples = ("next", "next --label bug --without docs --dry-run")
+
+    label: Annotated[Texts, option("Only tasks that have this label.", "LABEL")] = ()
+    without: Annotated[Texts, option("Only tasks that lack this label.", "LABEL")] = ()
+    branch: Branch = None
+    new_branch: NewBranch = False
+    ttl: Ttl = None
+    dry_run: Annotated[bool, option("Only show it.")] = False
 
 
 class Claims(Command, frozen=True):
     """List who holds what."""
 
-    name, role = "claims", Role.READ
+    name, role, returns = "claims", Role.READ, results.Leases
     examples = ("claims",)
+
+
+class SlotAcquire(Command, frozen=True):
+    """Take the merge slot: the sole right to merge into a branch by hand."""
+
+    name, job, waits, returns = "slot acquire", "claims", True, results.Claimed
+    examples = ("slot acquire --wait",)
+
+    branch: Base = None
+    ttl: Ttl = None
+    wait: InLine = False
+    priority: Priority = None
+    timeout: Patience = None
+
+
+class SlotRelease(Command, frozen=True):
+    """Give the merge slot back."""
+
+    name, returns = "slot release", results.Leases
+    examples = ("slot release",)
+
+    branch: Base = None
+    force: Force = False
+
+
+class SlotCheck(Command, frozen=True):
+    """Show who holds the merge slot, and who waits for it."""
+
+    name, role, returns = "slot check", Role.READ, results.Slot
+    examples = ("slot check",)
+
+    branch: Base = None
 
 
 class GateAdd(Command, frozen=True):
     """Block a task until something has happened."""
 
-    name, job = "gate add", "gates"
-    examples = ("gate add gh:pr 12", 'gate add gh:run 9876543210 --reason "needs the deploy"')
+    name, job, returns = "gate add", "gates", results.OneGate
+    examples = (
+        "gate add gh:pr 12 --blocks 31",
+        "gate add gh:run Deploy --blocks 31 --timeout 2h",
+        "gate add timer 30m --blocks 31",
+        'gate add human --blocks 31 --reason "approve the schema"',
+    )
 
-    kind: Annotated[Literal["gh:pr", "gh:run"], positional("What to wait for.")]
-    target: Annotated[str | None, positional("The pull request or the run.")] = None
-    blocks: Annotated[tuple[str, ...], option("A task to block.", "TASK")] = ()
-    reason: Annotated[str, option("Why it has to wait.", "TEXT")] = ""
+    kind: Annotated[
+        Literal["gh:pr", "gh:run", "gh:issue", "timer", "human"], positional("What to wait for.")
+    ] = "human"
+    target: Annotated[
+        Text | None, positional("The pull request, the run or workflow, the issue, or the time.")
+    ] = None
+    blocks: Annotated[Texts, option("A task to block.", "TASK")] = ()
+    timeout: Annotated[Text | None, option("Escalate if it is shut for this long.", "TIME")] = None
+    reason: Annotated[Text, option("Why it has to wait.", "TEXT")] = ""
+    by: Annotated[Text | None, option("Who alone may resolve a human gate.", "LOGIN")] = None
 
 
 class GateResolve(Command, frozen=True):
     """Open a gate by hand."""
 
-    name = "gate resolve"
+    name, returns = "gate resolve", results.OneGate
     examples = ("gate resolve 3",)
 
-    id: Annotated[int, positional("The gate's number."), Meta(ge=1, le=2**31 - 1)]
+    id: Annotated[Number, positional("The gate's number.")]
 
 
 class GateList(Command, frozen=True):
     """List the gates that are blocking work."""
 
-    name, role = "gate list", Role.READ
+    name, role, returns = "gate list", Role.READ, results.Gates
     examples = ("gate list --all",)
 
     all: Annotated[bool, option("Open gates too.")] = False
+
+
+class GateCheck(Command, frozen=True):
+    """Read every shut gate's condition from GitHub now."""
+
+    name, returns = "gate check", results.Gates
+    examples = ("gate check",)
+
+
+class Wait(Command, frozen=True):
+    """Wait until no gate blocks a task."""
+
+    name, role, ways, waits, returns = "wait", Role.READ, LIVE, True, results.Waited
+    examples = ("wait 12", "wait 12 --merged --timeout 2h")
+
+    task: Task = None
+    merged: Annotated[bool, option("Wait until its pull request lands or is ejected.")] = False
+    timeout: Patience = None
 
 
 class Queue(Command, frozen=True):
     """Land a pull request once it passes on the latest base."""
 
     name, job = "queue", "queue"
-    examples = ("queue", "queue 12 --priority high")
+    examples = ("queue 12", "queue 12 --priority high")
 
     pr: PullRequest = None
-    priority: Annotated[Literal["low", "normal", "high"] | None, option("How urgent it is.")] = None
-    sha: Annotated[str | None, option("Land this commit and no later one.", "SHA")] = None
+    priority: Priority = None
+    sha: Annotated[Text | None, option("Land this commit and no later one.", "SHA")] = None
 
 
 class Unqueue(Command, frozen=True):
     """Take a pull request out of the queue."""
 
     name = "unqueue"
-    examples = ("unqueue",)
+    examples = ("unqueue 12",)
 
     pr: PullRequest = None
 
@@ -115,8 +209,8 @@ class Pause(Command, frozen=True):
     name = "pause"
     examples = ("pause", 'pause release/2.0 --reason "cutting a release"')
 
-    branch: Branch = None
-    reason: Annotated[str, option("Why.", "TEXT")] = ""
+    branch: Base = None
+    reason: Annotated[Text, option("Why.", "TEXT")] = ""
 
 
 class Resume(Command, frozen=True):
@@ -125,14 +219,55 @@ class Resume(Command, frozen=True):
     name = "resume"
     examples = ("resume",)
 
-    branch: Branch = None
+    branch: Base = None
 
 
 class Status(Command, frozen=True):
-    """Show the claims, the gates, the queue and anything that is wrong."""
+    """Show the agents, the claims, the gates, the queue and anything that is wrong."""
 
-    name, role = "status", Role.READ
+    name, role, returns = "status", Role.READ, results.Overview
     examples = ("status",)
+
+
+class Log(Command, frozen=True):
+    """Show what has happened."""
+
+    name, role, returns = "log", Role.READ, results.Events
+    examples = ("log", "log --kind claim --task 12 --since 2h")
+
+    kind: Kinds = ()
+    task: OfTask = None
+    of: OfAgent = None
+    since: Annotated[Text | None, option("Only this far back, such as 2h.", "TIME")] = None
+    after: Cursor = None
+    limit: Annotated[int, option("How many events to show.", "N"), Meta(ge=1, le=1000)] = 50
+
+
+class Watch(Command, frozen=True):
+    """Follow what happens."""
+
+    name, role, ways, waits, returns = "watch", Role.READ, LIVE, True, results.Events
+    examples = ("watch", "watch --kind queue")
+
+    kind: Kinds = ()
+    task: OfTask = None
+    of: OfAgent = None
+    after: Cursor = None
+    timeout: Patience = None
+
+
+class Doctor(Command, frozen=True):
+    """Find what is stale or stuck, and say how to fix it."""
+
+    name, role, returns = "doctor", Role.READ, results.Findings
+    examples = ("doctor",)
+
+
+class Retry(Command, frozen=True):
+    """Try again the work that Dibs gave up on."""
+
+    name = "retry"
+    examples = ("retry",)
 
 
 class Help(Command, frozen=True):
@@ -141,7 +276,7 @@ class Help(Command, frozen=True):
     name, role = "help", Role.READ
     examples = ("help", "help gate add")
 
-    command: Annotated[tuple[str, ...], positional("A command's name.")] = ()
+    command: Annotated[Texts, positional("A command's name.")] = ()
 
 
 COMMANDS = {command.name: command for command in Command.__subclasses__()}

@@ -13,6 +13,7 @@ import msgspec
 import yaml
 from msgspec import inspect as kinds
 
+from bot import globs
 from bot.config.schema import Config
 from bot.durations import parse_duration
 from bot.markdown import code
@@ -114,6 +115,13 @@ def _read(node: yaml.Node, kind: kinds.Type, key: str) -> Any:
             return _read_section(node, kind, key)
         case kinds.StructType(), yaml.ScalarNode() if key and _fold(node.value) in _BOOLEANS:
             return {"enabled": _BOOLEANS[_fold(node.value)]}
+        case kinds.DictType(), yaml.MappingNode():
+            return _read_names(node, kind, key)
+        case kinds.Metadata(extra={"glob": True}), _:
+            try:
+                return globs.parse(_read(node, kind.type, key))
+            except ValueError as error:
+                raise _mistake(node, key, str(error).rstrip(".")) from error
         case kinds.VarTupleType(), yaml.SequenceNode():
             return [_read(item, kind.item_type, key) for item in node.value]
         case kinds.VarTupleType(), yaml.ScalarNode():
@@ -145,6 +153,17 @@ def _read_section(node: yaml.MappingNode, kind: kinds.StructType, section: str) 
         field = fields[name]
         if isinstance(field.type, kinds.UnionType) or not _is_empty(value):
             settings[field.encode_name] = _read(value, field.type, key)
+    return settings
+
+
+def _read_names(node: yaml.MappingNode, kind: kinds.DictType, section: str) -> dict[str, Any]:
+    """Settings under names of the user's own, which like labels have no letter case."""
+    settings: dict[str, Any] = {}
+    for label, value in node.value:
+        name = _read(label, kind.key_type, section).lower()
+        if name in settings:
+            raise _mistake(label, _join(section, name), "already set")
+        settings[name] = _read(value, kind.value_type, _join(section, name))
     return settings
 
 
@@ -181,7 +200,7 @@ def _expected(kind: kinds.Type) -> str:
             return "a duration"
         case kinds.VarTupleType():
             return "a list"
-        case kinds.StructType():
+        case kinds.StructType() | kinds.DictType():
             return "`name: value` settings"
     return "one line of text"
 

@@ -82,3 +82,10 @@ async def request_refresh(repo: Repo, change: Change) -> None:
             repo.record.installation_id,
         )
         change.request_all(Job(sibling, Kind.CONFIG) for sibling in siblings)
+
+
+async def start_work(repo: Repo) -> Repo:
+    """On a repository's first command, under its config."""
+    async with (await refresh(repo)).change() as change:
+        await change.activate()
+    return await repo.reload()

@@ -5,9 +5,17 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+Glob = Annotated[str, Meta(extra={"glob": True})]
+
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
     enabled: bool = True
+
+
+class ClaimsConfig(Section, frozen=True):
+    max_open_pulls: Annotated[int, Meta(ge=1, le=1000)] = 1
+    close_tasks: bool = True
+    trusted_tasks_only: bool = True
 
 
 class QueueConfig(Section, frozen=True):
@@ -23,7 +31,8 @@ class QueueConfig(Section, frozen=True):
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
     bots: tuple[str, ...] = ()
-    claims: Section = Section()
+    components: dict[str, tuple[Glob, ...]] = {}
+    claims: ClaimsConfig = ClaimsConfig()
     gates: Section = Section()
     overlaps: Section = Section()
     queue: QueueConfig = QueueConfig()

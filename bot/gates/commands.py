@@ -1,7 +1,10 @@
+from msgspec import convert
+
 from bot import tasks
 from bot.change import Change
-from bot.commands import table
-from bot.commands.call import Call, Reply
+from bot.commands import results, table
+from bot.commands.call import Call, Reply, listing
+from bot.commands.results import Gates
 from bot.gates import kinds, settle, store, wording
 from bot.gates.model import Condition, Reading
 from bot.markdown import code
@@ -55,7 +58,10 @@ async def resolve(call: Call, command: table.GateResolve) -> Reply:
 
 async def list_gates(call: Call, command: table.GateList) -> Reply:
     gates = await store.listed(call.repo.db, call.repo.id, with_open=command.all)
-    return Reply.listing(wording.listing(gates), "No gate is blocking anything.")
+    return Reply(
+        listing(wording.listing(gates), "No gate is blocking anything."),
+        data=Gates(tuple(convert(gate, results.Gate, from_attributes=True) for gate in gates)),
+    )
 
 
 async def _waits_for(change: Change, pull: str, blocked: set[str]) -> bool:

@@ -37,3 +37,4 @@ class Gate(Struct, frozen=True):
     reason: str
     created_by: str
     created_at: datetime
+    escalated: bool = False

@@ -48,6 +48,7 @@ async def show_blocked(change: Change, blocked: Collection[str]) -> None:
     """Refresh all that these tasks' gates bear on."""
     pulls = await thread_store.open_pulls_for(change.db, change.repository, blocked)
     change.show([*map(tasks.number, blocked), *(pull.number for pull in pulls)])
+    await claim_store.renew_work(change, (pull.number for pull in pulls), blocked)
     await hints.wake(change)
 
 

@@ -40,7 +40,7 @@ class GitHubApp:
         private_key: str,
         paced: bool = True,
     ) -> None:
-        self._http = http
+        self.http = http
         self._clock = clock
         self._api_url = api_url.rstrip("/")
         self._app_id = app_id
@@ -58,9 +58,15 @@ class GitHubApp:
             )
         return self._installations[installation_id]
 
+    def as_caller(self, token: str) -> Client:
+        async def grant() -> Grant:
+            return Grant(token, renew_at=self._clock.now())
+
+        return self._client(Credential(self._clock, grant), pacer=None)
+
     def _client(self, credential: Credential, pacer: Pacer | None) -> Client:
         limits = RateLimits(self._clock)
-        return Client(Account(self._http, self._clock, self._api_url, credential, limits, pacer))
+        return Client(Account(self.http, self._clock, self._api_url, credential, limits, pacer))
 
     async def _sign_jwt(self) -> Grant:
         issued = self._clock.now() - CLOCK_DRIFT

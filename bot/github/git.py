@@ -83,7 +83,7 @@ class Mirror:
         _require_shas(*leases.values())
         if unpushed := leases.keys() - branches.keys():
             raise ValueError(f"Only a pushed branch can be expected somewhere: {sorted(unpushed)}")
-        if malformed := [name for name in branches if _BAD_BRANCH.search(name)]:
+        if malformed := [name for name in branches if not is_branch_name(name)]:
             raise ValueError(f"Not a branch name: {malformed[0]!r}")
         if not branches:
             return
@@ -151,6 +151,10 @@ class Mirror:
         outcome = await self.store.run(*arguments, settings=settings)
         errors = outcome.errors.replace(login, "***").replace(token, "***")
         return Outcome(outcome.status, outcome.output, errors)
+
+
+def is_branch_name(name: str) -> bool:
+    return not _BAD_BRANCH.search(name)
 
 
 def _require_shas(*shas: str) -> None:

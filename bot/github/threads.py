@@ -10,6 +10,7 @@ from msgspec import Struct
 from bot.github import pulls
 from bot.github.client import convert
 from bot.github.comments import User
+from bot.github.pacing import Urgency
 from bot.github.remote import ACTOR, MORE, Actor, Node, Page, Remote, timestamp
 
 T = TypeVar("T")
@@ -161,6 +162,13 @@ async def _more(
         **variables,
     )
     return found[number].page if found else Page()
+
+
+async def close_as_done(remote: Remote, number: int) -> None:
+    closed = {"state": "closed", "state_reason": "completed"}
+    await remote.write(
+        "PATCH", "/issues/{n}", closed, urgency=Urgency.NOTICE, repeatable=True, n=number
+    )
 
 
 class Listed(Struct, frozen=True):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from bot import labels
+from bot.claims import paths
 from bot.claims import store as claim_store
 from bot.claims import wording as claim_wording
 from bot.gates import store as gate_store
@@ -40,8 +41,10 @@ async def _claims(repo: Repo, thread: Thread, view: View) -> None:
     view.labels.update(
         labels.CLAIMED if claim.resource.is_task else labels.RESOURCE_PREFIX + claim.resource.name
         for claim in claims
-        if claim.held
+        if claim.held and claim.resource.kind in ("task", "name")
     )
+    if thread.pull and repo.config.claims.enabled:
+        view.asides += map(claim_wording.overlap, await paths.trespasses(repo.db, repo.id, thread))
 
 
 async def _gates(repo: Repo, thread: Thread, view: View) -> None:

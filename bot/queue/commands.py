@@ -1,12 +1,14 @@
 import re
 
 from bot import tasks
+from bot.claims import slot
+from bot.claims import store as claim_store
 from bot.commands import table
 from bot.commands.call import Call, Reply
 from bot.github import pulls
 from bot.markdown import code, moment
 from bot.people import Role
-from bot.queue import candidates, stacks, store, wording
+from bot.queue import candidates, stacks, store
 from bot.queue.model import PRIORITIES, Ticket
 from bot.refusal import Refused
 from bot.store.jobs import Kind
@@ -17,7 +19,7 @@ _RUN_WITHOUT_SECRETS = frozenset({"dependabot[bot]"})
 
 
 async def queue(call: Call, command: table.Queue) -> Reply:
-    thread = await call.open_thread(call.task(command.pr))
+    thread = await call.open_thread(call.task(command.pr), fresh=True)
     if thread is None or thread.pull is None:
         raise Refused("Only a pull request can be queued.", "Name one: `/dibs queue 12`.")
     pull, number = thread.pull, thread.number
@@ -46,6 +48,7 @@ async def queue(call: Call, command: table.Queue) -> Reply:
     pinned = outside or bool(sha) or await call.repo.role(thread.author) < Role.WRITE
 
     change = await call.begin()
+    await slot.require_queueable(change, thread, branch)
     old = await store.entry(change.db, change.repository, number)
     ticket = Ticket(
         number=number,
@@ -89,25 +92,10 @@ async def unqueue(call: Call, command: table.Unqueue) -> Reply:
         return Reply(f"{tasks.mention(task)} is not in the queue.")
     await store.remove_entry(change, entry)
     change.log("queue.withdrawn", pull=entry.number, entry=entry.id, by=call.login)
+    await claim_store.renew_work(change, [entry.number])
     change.show([entry.number])
     change.request(Kind.QUEUE, entry.branch)
     return Reply(f"Took #{entry.number} out of the queue.", [entry.number])
-
-
-async def listing(call: Call) -> Reply:
-    db, repository = call.repo.db, call.repo.id
-    entries = sorted(await store.entries(db, repository), key=lambda e: (e.branch, e.rank))
-    lines = []
-    for branch in dict.fromkeys([call.repo.record.default_branch, *(e.branch for e in entries)]):
-        if paused := await store.pause_reason(db, repository, branch):
-            lines.append(f"- {code(branch)}: {wording.paused(paused)}")
-        builds = [row.build for row in await store.builds(db, repository, branch)]
-        lines += [wording.running(branch, build) for build in builds if build.state == "running"]
-    lines += [
-        f"- #{entry.number}: {status.text if (status := entry.progress.status) else 'Just queued.'}"
-        for entry in entries
-    ]
-    return Reply.listing(lines, "Nothing is queued.")
 
 
 async def pause(call: Call, command: table.Pause) -> Reply:

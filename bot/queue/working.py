@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from bot.change import Change
+from bot.claims import store as claim_store
 from bot.github.assembly import MergeMethod
 from bot.queue import store
 from bot.queue.model import Build, Entry, State
@@ -141,6 +142,7 @@ class Queue:
         self.entries.pop(entry.id, None)
         if await store.remove_entry(change, entry):
             change.log(kind, pull=entry.number, entry=entry.id, reason=notice)
+            await claim_store.renew_work(change, [entry.number])
             if notice:
                 change.say(entry.number, notice)
 

@@ -38,7 +38,8 @@ class Queries:
         return await self.source.fetchval(sql, *arguments)
 
     async def column(self, into: type[T], sql: str, *arguments: object) -> list[T]:
-        return [msgspec.convert(row[0], into) for row in await self.source.fetch(sql, *arguments)]
+        rows = await self.source.fetch(sql, *arguments)
+        return [msgspec.convert(row[0], into, dec_hook=_subclass) for row in rows]
 
     async def all(self, into: type[T], sql: str, *arguments: object) -> list[T]:
         rows = await self.source.fetch(sql, *arguments)

@@ -74,6 +74,14 @@ async def mark_handled(db: Queries, handled: list[Delivery], error: str | None =
     )
 
 
+async def revive(db: Queries, scope: int) -> None:
+    await db.run(
+        """UPDATE deliveries SET handled = false, error = NULL
+           WHERE scope = $1 AND error IS NOT NULL""",
+        scope,
+    )
+
+
 async def prune(db: Queries, now: datetime) -> None:
     await db.run(
         "DELETE FROM deliveries WHERE handled AND error IS NULL AND received_at < $1",

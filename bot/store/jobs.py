@@ -5,7 +5,7 @@ worker can mark a row as running, and a request that comes meanwhile makes it du
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, cast
@@ -26,11 +26,13 @@ class Kind(StrEnum):
     """In order of priority."""
 
     INBOX = "inbox"
+    EXPIRY = "expiry"
     QUEUE = "queue"
     STRAY_RUN = "stray-run"
     GATE = "gate"
     CONFIG = "config"
     THREAD = "thread"
+    CLOSE_OUT = "close-out"
     PUBLISH = "publish"
     CONFIG_REPORT = "config-report"
     INSTALLATION = "installation"
@@ -62,6 +64,31 @@ async def request(db: Queries, jobs: Iterable[Job], now: datetime) -> None:
         now,
     )
     await dispatch(db, now)
+
+
+async def schedule(db: Queries, timers: Mapping[Job, datetime]) -> None:
+    """Have each job start at its time, unless it is due sooner."""
+    await db.run(
+        """INSERT INTO jobs (scope, kind, key, due_at)
+           SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::timestamptz[])
+           ON CONFLICT (scope, kind, key) DO UPDATE SET due_at = excluded.due_at
+           WHERE jobs.due_at IS NULL OR jobs.due_at > excluded.due_at""",
+        *zip(
+            *sorted((job.scope, job.kind, job.key, at) for job, at in timers.items()), strict=True
+        ),
+    )
+
+
+async def unfinished(db: Queries, scope: int, kind: Kind) -> set[str]:
+    """The keys of the jobs of a kind that are waiting or running."""
+    sql = f"SELECT key FROM jobs WHERE scope = $1 AND kind = $2 AND NOT ({_DEAD})"
+    return set(await db.column(str, sql, scope, kind))
+
+
+async def next_due(db: Queries) -> datetime | None:
+    sql = "SELECT min(due_at) FROM jobs WHERE runner IS NULL AND NOT dispatched"
+    moment: datetime | None = await db.value(sql)
+    return moment
 
 
 async def dispatch(db: Queries, now: datetime) -> None:
@@ -154,9 +181,10 @@ async def reclaim(db: Queries, now: datetime) -> None:
         )
 
 
-async def revive(db: Queries, now: datetime) -> None:
+async def revive(db: Queries, now: datetime, scope: int | None = None) -> None:
     """Give each dead job one more attempt, since its cause may have been put right."""
-    await request(db, await db.all(Job, f"SELECT * FROM jobs WHERE {_DEAD}"), now)
+    sql = f"SELECT * FROM jobs WHERE {_DEAD} AND scope = coalesce($1, scope)"
+    await request(db, await db.all(Job, sql, scope), now)
 
 
 async def busy(db: Queries, now: datetime) -> bool:

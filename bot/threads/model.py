@@ -51,6 +51,12 @@ class Thread(Struct, frozen=True):
         return {str(self.number), *self.work}
 
 
+class Changing(Thread, frozen=True):
+    """A pull request with the files that it changes."""
+
+    paths: tuple[str, ...]
+
+
 class Act(Struct, frozen=True):
     """A request that someone made on a thread."""
 

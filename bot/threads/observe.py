@@ -79,8 +79,11 @@ async def observe(repo: Repo, seen: Sighting) -> None:
             return
         await store.record_acts(change.db, repo.id, seen.acts)
         change.show([thread.number])
-        await claims.follow(change, before, thread, may_claim=repo.config.claims.enabled)
+        await claims.follow(change, before, thread, repo)
         if thread.pull:
+            await store.save_files(
+                change.db, repo.id, thread.number, seen.files if thread.is_open else ()
+            )
             await gates.follow_pull(change, thread.number, thread.state)
             if repo.config.overlaps.enabled:
                 await overlaps.follow(change, replace(seen, thread=thread), thread.pull)
@@ -90,14 +93,15 @@ async def observe(repo: Repo, seen: Sighting) -> None:
                 change.hush()  # It was here before Dibs: adopt it without a word.
 
 
-async def observe_merge(change: Change, number: int) -> bool:
+async def observe_merge(repo: Repo, change: Change, number: int) -> bool:
     """A merge cannot be undone, so a webhook's word for it will do. False if a look is needed."""
     await gates.follow_pull(change, number, "merged")
     before = await store.get(change.db, change.repository, number)
     if before and before.is_open:
         after = replace(before, state="merged")
         await store.save(change.db, change.repository, after)
-        await claims.follow(change, before, after, may_claim=False)
+        await store.save_files(change.db, change.repository, number, ())
+        await claims.follow(change, before, after, repo)
         await overlap_store.mark_merged(change, number)
         await hints.pull_changed(change, number)
         change.show([number])

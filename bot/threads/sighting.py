@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from bot import labels, tasks
+from bot.claims import branches
 from bot.commands.syntax import command_lines
 from bot.github import threads as github
 from bot.github.remote import login_of
@@ -48,7 +49,7 @@ async def _sighting(repo: Repo, number: int, look: github.Look, seen_at: datetim
         labels=tuple(label.name for label in node.labels.items),
         edited_at=node.last_edited_at,
         seen_at=seen_at,
-        pull=_pull(repo, pull) if pull else None,
+        pull=await _pull(repo, pull) if pull else None,
     )
     own_login = (await repo.app.identity()).login
     acts = [act for item in look.timeline for act in _acts(number, item) if act.login != own_login]
@@ -85,7 +86,7 @@ def _acts(thread: int, item: github.TimelineItem) -> list[Act]:
     ]
 
 
-def _pull(repo: Repo, node: github.PullRequest) -> Pull:
+async def _pull(repo: Repo, node: github.PullRequest) -> Pull:
     references = node.closing_issues_references
     closes = [
         str(issue.number)
@@ -95,14 +96,18 @@ def _pull(repo: Repo, node: github.PullRequest) -> Pull:
     fields = [(m[1].lower(), m[2]) for m in map(_FIELD.fullmatch, own_lines(node.body)) if m]
     names = (value for field, value in fields if field == "agent" and AGENT_NAME.fullmatch(value))
     named = _tasks([value for field, value in fields if field == "task"], repo.record.full_name)
+    claimed = await branches.claimed_for(repo.db, repo.id, node.head_ref_name)
+    if node.is_cross_repository or (claimed and claimed.agent.login != login_of(node.author)):
+        claimed = None
+    linked = [*closes, *named] or ([claimed.task] if claimed and claimed.task else [])
     return Pull(
         draft=node.is_draft,
         head=node.head_ref_oid,
         branch=node.head_ref_name,
         base=node.base_ref_name,
         fork=node.is_cross_repository,
-        agent_name=next(names, ""),
-        tasks=tuple(dict.fromkeys([*closes, *named]))[:MAX_TASKS],
+        agent_name=next(names, claimed.agent.name if claimed else ""),
+        tasks=tuple(dict.fromkeys(linked))[:MAX_TASKS],
     )
 
 

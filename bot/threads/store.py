@@ -3,8 +3,9 @@ from datetime import datetime
 
 from msgspec.structs import astuple
 
+from bot.people import Agent
 from bot.store.database import Queries
-from bot.threads.model import Act, Thread
+from bot.threads.model import Act, Changing, Thread
 
 
 async def get(db: Queries, repository: int, number: int) -> Thread | None:
@@ -29,6 +30,44 @@ async def open_pulls_for(db: Queries, repository: int, tasks: Iterable[str]) -> 
         "SELECT * FROM threads WHERE repository = $1 AND state = 'open' AND pull -> 'tasks' ?| $2",
         repository,
         list(tasks),
+    )
+
+
+async def open_pulls_of(db: Queries, repository: int, agent: Agent) -> list[Thread]:
+    return await db.all(
+        Thread,
+        """SELECT * FROM threads WHERE repository = $1 AND state = 'open' AND pull IS NOT NULL
+           AND author = $2 AND pull ->> 'agent_name' = $3 ORDER BY number""",
+        repository,
+        agent.login,
+        agent.name,
+    )
+
+
+async def save_files(db: Queries, repository: int, pull: int, paths: Sequence[str]) -> None:
+    if paths:
+        await db.run(
+            """INSERT INTO changed_files VALUES ($1, $2, $3)
+               ON CONFLICT (repository, pull) DO UPDATE SET paths = $3
+               WHERE changed_files.paths <> $3""",
+            repository,
+            pull,
+            paths,
+        )
+    else:
+        sql = "DELETE FROM changed_files WHERE repository = $1 AND pull = $2"
+        await db.run(sql, repository, pull)
+
+
+async def with_files(db: Queries, repository: int, only: int | None = None) -> list[Changing]:
+    """The open pull requests that change anything."""
+    return await db.all(
+        Changing,
+        """SELECT threads.*, paths FROM changed_files JOIN threads USING (repository)
+           WHERE repository = $1 AND number = changed_files.pull AND number = coalesce($2, number)
+           ORDER BY number""",
+        repository,
+        only,
     )
 
 

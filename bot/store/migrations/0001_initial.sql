@@ -45,6 +45,7 @@ CREATE TABLE repositories (
     last_event      bigint      NOT NULL DEFAULT 0
 );
 CREATE INDEX repositories_installation ON repositories (installation_id);
+CREATE INDEX repositories_name ON repositories (lower(full_name));
 
 CREATE TABLE events (
     repository bigint      NOT NULL REFERENCES repositories,
@@ -54,6 +55,7 @@ CREATE TABLE events (
     data       jsonb       NOT NULL,
     PRIMARY KEY (repository, id)
 );
+CREATE INDEX events_queue ON events (repository, (data -> 'pull'), id) WHERE kind LIKE 'queue.%';
 CREATE FUNCTION refuse_rewrite() RETURNS trigger LANGUAGE plpgsql AS
     $$ BEGIN RAISE 'the event log is append-only'; END $$;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON events
@@ -73,6 +75,13 @@ CREATE TABLE threads (
     PRIMARY KEY (repository, number)
 );
 CREATE INDEX threads_open_pulls ON threads (repository) WHERE state = 'open' AND pull IS NOT NULL;
+
+CREATE TABLE changed_files (
+    repository bigint  NOT NULL REFERENCES repositories,
+    pull       integer NOT NULL,  -- while it is open
+    paths      text[]  NOT NULL,
+    PRIMARY KEY (repository, pull)
+);
 
 -- Comment commands and label changes. Each is obeyed once, however often it is seen.
 CREATE TABLE acts (
@@ -122,26 +131,52 @@ CREATE TABLE claims (
     since      timestamptz NOT NULL,
     thread     integer,               -- the claim shows here, and ends when this closes
     lent_by    text,                  -- the named agent that an unnamed PR inherited it from
+    ttl        interval    NOT NULL,
+    expires_at timestamptz,
+    paths      text[]      NOT NULL,
+    branch     text,
+    priority   integer     NOT NULL,
+    uncollected boolean    NOT NULL,  -- handed to a waiter that has yet to ask again
     UNIQUE (repository, resource, agent)
 );
+CREATE UNIQUE INDEX claims_one_per_branch ON claims (repository, branch);
+CREATE INDEX claims_agent ON claims (repository, (agent ->> 'login'), coalesce(lent_by, agent ->> 'name'));
+CREATE INDEX claims_expiry ON claims (repository, expires_at);
 CREATE UNIQUE INDEX claims_one_holder ON claims (repository, resource) WHERE held;
 CREATE INDEX claims_thread ON claims (repository, thread);
 
-CREATE TABLE gates (
-    repository bigint      NOT NULL REFERENCES repositories,
-    id         integer     NOT NULL,
-    kind       text        NOT NULL,
-    target     text        NOT NULL,
-    blocks     text[]      NOT NULL,
-    state      text        NOT NULL,
-    detail     text        NOT NULL,
-    reason     text        NOT NULL,
-    created_by text        NOT NULL,
-    created_at timestamptz NOT NULL,
-    PRIMARY KEY (repository, id)
+-- Branches that were claimed, and for what. They outlast the claim, as the branch itself does.
+CREATE TABLE branches (
+    repository bigint NOT NULL REFERENCES repositories,
+    name       text   NOT NULL,
+    agent      jsonb  NOT NULL,
+    task       text,
+    PRIMARY KEY (repository, name)
 );
-CREATE INDEX gates_shut ON gates (repository, kind, target) WHERE state <> 'open';
-CREATE INDEX gates_blocks ON gates USING gin (blocks) WHERE state <> 'open';
+
+-- The named agents that have called.
+CREATE TABLE agents (
+    repository bigint      NOT NULL REFERENCES repositories,
+    login      text        NOT NULL,
+    name       text        NOT NULL,
+    seen_at    timestamptz NOT NULL,
+    PRIMARY KEY (repository, login, name)
+);
+
+-- What an agent is told at its next call.
+CREATE TABLE news (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    repository bigint      NOT NULL REFERENCES repositories,
+    agent      jsonb       NOT NULL,
+    at         timestamptz NOT NULL,
+    text       text        NOT NULL,
+    lapsed     jsonb  -- an expired claim, which that call restores if it can
+);
+CREATE INDEX news_agent ON news (repository, agent);
+
+-- When any server was last known to be up.
+CREATE TABLE uptime (one boolean PRIMARY KEY DEFAULT true CHECK (one), at timestamptz);
+INSERT INTO uptime DEFAULT VALUES;
 
 -- The pull requests that a new one is compared with.
 CREATE TABLE works (

@@ -44,13 +44,13 @@ async def test_task_and_agent_lines_are_read_as_people_dress_them(world):
 async def test_a_second_claimant_is_told_who_and_since_when(world):
     issue = await world.admin.open_issue()
     await world.writer.comment(issue, "/dibs claim")
-    await world.advance(hours=2)
+    await world.advance(minutes=2)
     await world.admin.comment(issue, "/dibs claim")
     await world.writer.comment(issue, "/dibs claim")
 
     assert await world.news(issue) == [
         f"**Refused** `/dibs claim`. #{issue} is claimed by `writer`, {SINCE}. "
-        "Pick other work, or ask the holder to `/dibs release` it.",
+        "Pick other work, or get in line with `--wait`.",
         f"#{issue} is already yours, {SINCE}.",
     ]
 
@@ -77,7 +77,7 @@ async def test_a_second_pull_request_waits_in_line_and_gets_the_claim(world):
     [news] = await world.news(second)
     held = f"#{issue} is claimed by `writer` in #{first}, {SINCE}."
     assert news.startswith(f"**Contested.** {held}")
-    assert await world.status(second) == f"**In line.** {held}"
+    assert await world.status(second) == f"**Contested.** {held}"
     assert "dibs:claimed" not in await world.labels(second)
     assert f"**In line:** `writer` in #{second}." in await world.status(issue)
 
@@ -162,7 +162,7 @@ async def test_a_bare_release_leaves_the_claims_of_others(world):
 async def test_an_unnamed_pull_request_inherits_until_the_named_one_comes(world):
     issue = await world.admin.open_issue()
     await world.writer.comment(issue, "/dibs claim --as scout")
-    await world.advance(hours=1)
+    await world.advance(minutes=1)
     unnamed = await world.writer.open_pull(body=f"Fixes #{issue}")
     assert await holders(world) == {f"task:{issue}": ("writer", "", unnamed)}
 
@@ -225,7 +225,7 @@ async def test_a_claim_on_several_things_is_all_or_nothing(world):
     await world.writer.comment(issue, "/dibs claims")
 
     granted, _, listing = await world.news(issue)
-    assert granted == "Claimed `bd-1` for `admin`."
+    assert granted == "Claimed `bd-1` for `admin`. The lease is for 30 minutes."
     assert listing == f"- `bd-1` is claimed by `admin`, {SINCE}."
 
 

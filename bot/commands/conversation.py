@@ -1,0 +1,71 @@
+"""Running a command for a caller who is there to wait for the answer."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, field
+from math import inf
+
+from bot.commands.call import Bearer, Call, Pending, Reply, duration
+from bot.commands.declare import Command
+from bot.commands.run import may_write, run
+from bot.config import refresh as config
+from bot.feed import Feed
+from bot.people import Agent
+from bot.repo import Repo
+
+HOLD_SECONDS = 20  # Then the caller is told to ask again, before any proxy gives up.
+
+
+class TimedOut(Exception):
+    """The command's own `timeout` has passed. Its text is the last answer."""
+
+
+@dataclass
+class Conversation:
+    feed: Feed
+    repo: Repo
+    login: str
+    bearer: Bearer
+    news: list[str] = field(default_factory=list)
+
+    async def answer(self, command: Command) -> Reply:
+        """One that is still pending means that the caller should send it again."""
+        patience = getattr(command, "timeout", None) if command.waits else None
+        seconds = inf if patience is None else duration(patience).total_seconds()
+        until = asyncio.get_running_loop().time() + min(seconds, HOLD_SECONDS)
+        await self._start_work(command)
+        while True:
+            async with self._call(command) as call:
+                reply = await run(call, command)
+            if reply.pending is None or not await self._wait(reply.pending, until):
+                break
+            self.repo = await self.repo.reload()
+        timed_out = seconds <= HOLD_SECONDS and asyncio.get_running_loop().time() >= until - 0.01
+        if reply.pending and timed_out:
+            await _give_up(reply.pending)
+            raise TimedOut(reply.text)
+        return reply
+
+    def _call(self, command: Command) -> Call:
+        agent = Agent(self.login, command.agent)
+        return Call(self.repo, self.login, agent, bearer=self.bearer, news=self.news)
+
+    async def _start_work(self, command: Command) -> None:
+        if not self.repo.record.active and await may_write(self._call(command)):
+            self.repo = await config.start_work(self.repo)
+
+    async def _wait(self, pending: Pending, until: float) -> bool:
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(until):
+                    cursor = self.repo.record.last_event
+                    return await self.feed.until(self.repo.id, cursor, pending.until)
+        except asyncio.CancelledError:  # The caller has hung up.
+            await _give_up(pending)
+            raise
+        return False
+
+
+async def _give_up(pending: Pending) -> None:
+    if pending.give_up:
+        await pending.give_up()

@@ -1,0 +1,78 @@
+"""Finding what is stale or stuck, each with the command that fixes it."""
+
+import shlex
+from collections.abc import AsyncIterator
+from datetime import timedelta
+
+from bot.claims import store as claim_store
+from bot.claims import wording as claim_wording
+from bot.claims.model import Claim
+from bot.commands import table
+from bot.commands.call import Call, Reply, listing
+from bot.commands.results import Finding, Findings
+from bot.gates import store as gate_store
+from bot.markdown import code, moment
+from bot.repo import Repo
+from bot.store import deliveries, jobs
+from bot.store.jobs import Kind
+
+SILENCE = timedelta(days=2)  # Only a long lease, or one that is kept from expiring, outlasts this.
+STUCK_AFTER = timedelta(days=7)
+
+
+async def doctor(call: Call, command: table.Doctor) -> Reply:
+    findings = [
+        finding
+        for check in (_stale_leases, _stuck_gates, _dead_letters)
+        async for finding in check(call.repo)
+    ]
+    lines = [f"- {finding.problem} Fix: {code(finding.fix)}" for finding in findings]
+    return Reply(listing(lines, "Nothing is wrong."), data=Findings(tuple(findings)))
+
+
+async def retry(call: Call, command: table.Retry) -> Reply:
+    change = await call.begin()
+    letters = await jobs.dead_letters(change.db, change.repository)
+    await deliveries.revive(change.db, change.repository)
+    await jobs.revive(change.db, change.now, change.repository)
+    change.request(Kind.INBOX)
+    return Reply(f"Dead letters that are being tried again: {len(letters)}.")
+
+
+async def _stale_leases(repo: Repo) -> AsyncIterator[Finding]:
+    for claim in await claim_store.silent(repo.db, repo.id, repo.now - SILENCE):
+        problem = f"{claim_wording.held(claim)} Nothing has been heard of them for 2 days."
+        yield Finding("stale_lease", problem, f"dibs {shlex.join(_release(claim))} --force")
+
+
+def _release(claim: Claim) -> list[str]:
+    name = claim.resource.name
+    match claim.resource.kind:
+        case "task":
+            return ["release", name]
+        case "name":
+            return ["release", "--component", name]
+        case "branch":
+            return ["release", "--branch", name]
+        case "slot":
+            return ["slot", "release", name]
+    return ["release", *(word for path in claim.paths for word in ("--path", path))]
+
+
+async def _stuck_gates(repo: Repo) -> AsyncIterator[Finding]:
+    for gate in await gate_store.listed(repo.db, repo.id):
+        if gate.state == "failed":
+            problem = f"Gate {gate.id} has failed: {gate.detail}."
+        elif gate.escalated or (gate.kind != "timer" and gate.created_at < repo.now - STUCK_AFTER):
+            problem = (
+                f"Gate {gate.id} has been shut since {moment(gate.created_at)}: {gate.detail}."
+            )
+        else:
+            continue
+        yield Finding("stuck_gate", problem, f"dibs gate resolve {gate.id}")
+
+
+async def _dead_letters(repo: Repo) -> AsyncIterator[Finding]:
+    for letter in await jobs.dead_letters(repo.db, repo.id):
+        problem = f"Dibs gave up on {code(letter.subject)}. The server's log has the error."
+        yield Finding("dead_letter", problem, "dibs retry")

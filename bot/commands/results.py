@@ -1,0 +1,145 @@
+"""What commands answer with, as `--json`, the HTTP API and MCP show it."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from bot.people import Agent
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    """`message` says it all in Markdown. `news` is what has befallen the caller's other claims."""
+
+    message: str = ""
+    news: tuple[str, ...] = ()
+
+
+class Lease(Struct, frozen=True):
+    """A claim that is held, or a place in line for one."""
+
+    kind: Literal["task", "name", "branch", "paths", "slot"]
+    name: str
+    agent: Agent
+    held: bool
+    since: datetime
+    expires_at: datetime | None
+    paths: tuple[str, ...]
+    branch: str | None
+
+
+class Failure(Result, frozen=True):
+    """Any answer but success. With `refused`, `holder` is the claim that is in the way."""
+
+    error: Literal[
+        "refused", "usage", "forbidden", "not_found", "unauthorized", "unavailable", "timed_out"
+    ]
+    holder: Lease | None = None
+
+
+class PathOverlap(Struct, frozen=True):
+    """Some path could match both one of `yours` and one of `theirs`. A stranger's are left out."""
+
+    agent: Agent
+    yours: tuple[str, ...]
+    theirs: tuple[str, ...]
+
+
+class Claimed(Result, frozen=True):
+    """`offered` is a dry run's answer, and `ejected` the caller's own pull request, to be fixed."""
+
+    outcome: Literal["granted", "already_yours", "waiting", "offered", "ejected", "nothing_ready"]
+    task: str | None = None
+    branch: str | None = None
+    base: str | None = None
+    pull: int | None = None
+    claims: tuple[Lease, ...] = ()
+    overlaps: tuple[PathOverlap, ...] = ()
+
+
+class Leases(Result, frozen=True):
+    claims: tuple[Lease, ...]
+
+
+class Slot(Result, frozen=True):
+    branch: str
+    yours: bool
+    holder: Lease | None
+    waiters: tuple[Lease, ...]
+
+
+class Gate(Struct, frozen=True):
+    id: int
+    kind: str
+    target: str
+    blocks: tuple[str, ...]
+    state: Literal["pending", "open", "failed"]
+    detail: str
+    reason: str
+    created_by: str
+    created_at: datetime
+    by: str | None = None
+    timeout_at: datetime | None = None
+    escalated: bool = False
+
+
+class OneGate(Result, frozen=True):
+    gate: Gate
+
+
+class Gates(Result, frozen=True):
+    gates: tuple[Gate, ...]
+
+
+class Waited(Result, frozen=True):
+    task: str
+    outcome: Literal["free", "merged", "waiting"]
+    gates: tuple[Gate, ...] = ()
+    pull: int | None = None
+
+
+class Entry(Struct, frozen=True):
+    pull: int
+    branch: str
+    priority: Literal["low", "normal", "high"]
+    queued_at: datetime
+    status: str
+
+
+class Presence(Struct, frozen=True):
+    agent: Agent
+    seen_at: datetime
+    pulls: tuple[int, ...]
+
+
+class Overview(Result, frozen=True):
+    agents: tuple[Presence, ...]
+    claims: tuple[Lease, ...]
+    gates: tuple[Gate, ...]
+    queue: tuple[Entry, ...]
+    paused: tuple[str, ...]
+    problems: tuple[str, ...]
+
+
+class Event(Struct, frozen=True):
+    id: int
+    at: datetime
+    kind: str
+    data: dict[str, Any]
+
+
+class Events(Result, frozen=True):
+    """Give `cursor` as `after` to go on from here."""
+
+    events: tuple[Event, ...]
+    cursor: int
+
+
+class Finding(Struct, frozen=True):
+    kind: str
+    problem: str
+    fix: str
+
+
+class Findings(Result, frozen=True):
+    findings: tuple[Finding, ...]

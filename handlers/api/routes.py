@@ -1,0 +1,116 @@
+"""From a request to a command, and from its outcome to a response."""
+
+import logging
+import re
+from functools import partial
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from aiohttp import web
+from msgspec.structs import replace
+
+from bot.app import App
+from bot.commands.conversation import Conversation, TimedOut
+from bot.commands.declare import Command
+from bot.commands.results import Failure, Result
+from bot.commands.table import COMMANDS
+from bot.feed import Feed
+from bot.github.errors import GitHubError, Rejected
+from bot.markdown import code
+from bot.refusal import Misused, Refused, by_github
+from bot.repo import Repo
+from bot.store.database import OUTAGE
+from bot.tokens import Token
+from handlers.api import contract, openapi
+
+log = logging.getLogger(__name__)
+
+_AUTHORIZATION = re.compile(r"(?:bearer|token) +([\w.~+/=-]{1,4096})", re.IGNORECASE | re.ASCII)
+
+
+class _Failed(Exception):
+    def __init__(self, error: Any, message: str) -> None:
+        self.failure = Failure(error, message=message)
+
+
+def add_to(application: web.Application, app: App | None, feed: Feed) -> None:
+    """With no app, as before its credentials are set, every command is unavailable."""
+    application.router.add_get(f"{contract.ROOT}/openapi.json", _describe)
+    for command in COMMANDS.values():
+        application.router.add_post(contract.path(command), partial(_serve, app, feed, command))
+
+
+async def _describe(request: web.Request) -> web.Response:
+    return web.json_response(openapi.document())
+
+
+async def _serve(
+    app: App | None, feed: Feed, command: type[Command], request: web.Request
+) -> web.Response:
+    conversation = None
+    status = HTTPStatus.OK
+    try:
+        if app is None:
+            raise _Failed("unavailable", "This server has no APP_ID and PRIVATE_KEY yet.")
+        conversation = await _admit(app, feed, request)
+        reply = await conversation.answer(await _read(request, command))
+        result = replace(reply.data, message=reply.text)
+        status = contract.STILL_WAITING if reply.pending else status
+    except (_Failed, Refused, TimedOut, GitHubError, *OUTAGE) as error:
+        result = _failure(error)
+        status = contract.STATUSES[result.error]
+    return _respond(replace(result, news=tuple(conversation.news if conversation else ())), status)
+
+
+def _failure(error: Exception) -> Failure:
+    match error:
+        case _Failed():
+            return error.failure
+        case Refused():
+            return Failure(error.error, error.holder, message=str(error))
+        case Rejected():
+            return _failure(by_github(error))
+        case TimedOut():
+            return Failure("timed_out", message=f"Timed out waiting. {error}".strip())
+    log.warning("A request failed: %r", error)
+    culprit = "GitHub" if isinstance(error, GitHubError) else "The database"
+    return Failure("unavailable", message=f"{culprit} is not answering Dibs. Try again shortly.")
+
+
+def _respond(result: Result, status: int) -> web.Response:
+    challenge = {"WWW-Authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else {}
+    body = msgspec.json.encode(result)
+    return web.Response(
+        body=body, status=status, content_type="application/json", headers=challenge
+    )
+
+
+async def _admit(app: App, feed: Feed, request: web.Request) -> Conversation:
+    sent = _AUTHORIZATION.fullmatch(request.headers.get("Authorization", "").strip())
+    if not sent:
+        raise _Failed("unauthorized", "Send a GitHub token, as `Authorization: Bearer TOKEN`.")
+    token = Token(app, sent[1])
+    login = await token.login()
+    if login is None:
+        raise _Failed("unauthorized", "GitHub rejects this token. It may have expired.")
+    name = "{owner}/{repo}".format_map(request.match_info)
+    repo = await Repo.named(app, name)
+    # One answer for both, so that nobody learns which private repositories there are.
+    if repo is None or not await token.may_read(repo):
+        raise _Failed(
+            "not_found", f"Dibs is not installed on {code(name)}, or this token cannot read it."
+        )
+    return Conversation(feed, repo, login, token)
+
+
+async def _read(request: web.Request, command: type[Command]) -> Command:
+    try:
+        body = await request.clone(client_max_size=contract.MAX_BODY).read()
+        return msgspec.json.decode(body or b"{}", type=command)
+    except web.HTTPRequestEntityTooLarge:
+        limit = contract.MAX_BODY // 1024
+        raise Misused(f"The request is over {limit} KiB.", "Shorten it.") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        next_step = f"`{contract.ROOT}/openapi.json` describes the arguments."
+        raise Misused(f"The request does not fit: {code(error)}.", next_step) from None
