@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from bot.change import Change
 from bot.config.refresh import refresh
-from bot.gates import store as gate_store
+from bot.gates import threads as gates
 from bot.github import comments, threads
 from bot.queue import hints
 from bot.repo import Repo
@@ -49,8 +49,7 @@ async def _catch_up(repo: Repo) -> None:
         if not repo.record.adopted:
             for number in await _open_when_last_seen(change):
                 change.request(Kind.THREAD, number)
-        for condition in await gate_store.unannounced(change.db, repo.id):
-            change.request(Kind.GATE, condition)
+        await gates.deliveries_may_be_lost(change)
         await hints.deliveries_may_be_lost(change)
         change.request(Kind.PUBLISH)
         await change.db.run("UPDATE repositories SET adopted = true WHERE id = $1", repo.id)

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from bot.backlog import commands as backlog
 from bot.claims import commands as claims
 from bot.claims import presence, slot, taking
 from bot.commands import doctor, history, overview, table
@@ -22,9 +23,8 @@ IMPLEMENTATIONS: dict[type[Command], Callable[[Call, Any], Awaitable[Reply]]] = 
     table.SlotAcquire: slot.acquire,
     table.SlotRelease: slot.release,
     table.SlotCheck: slot.check,
-    table.GateAdd: gates.add,
-    table.GateResolve: gates.resolve,
-    table.GateList: gates.list_gates,
+    **gates.IMPLEMENTATIONS,
+    **backlog.IMPLEMENTATIONS,
     table.Queue: queue.queue,
     table.Unqueue: queue.unqueue,
     table.Pause: queue.pause,

@@ -1,3 +1,5 @@
+from typing import Any
+
 from msgspec import convert
 
 from bot import tasks
@@ -75,3 +77,10 @@ async def _waits_for(change: Change, pull: str, blocked: set[str]) -> bool:
         gates = await store.blocking(change.db, change.repository, found)
         frontier = {gate.target for gate in gates if gate.kind == kinds.PULL} - reached
     return not reached.isdisjoint(blocked)
+
+
+IMPLEMENTATIONS: dict[Any, Any] = {
+    table.GateAdd: add,
+    table.GateResolve: resolve,
+    table.GateList: list_gates,
+}

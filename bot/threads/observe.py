@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from bot.change import Change
 from bot.claims import threads as claims
-from bot.gates import settle as gates
+from bot.gates import threads as gates
 from bot.github.comments import Comment
 from bot.overlaps import review as overlaps
 from bot.overlaps import store as overlap_store
@@ -80,11 +80,11 @@ async def observe(repo: Repo, seen: Sighting) -> None:
         await store.record_acts(change.db, repo.id, seen.acts)
         change.show([thread.number])
         await claims.follow(change, before, thread, repo)
+        await gates.follow(repo, change, before, replace(seen, thread=thread))
         if thread.pull:
             await store.save_files(
                 change.db, repo.id, thread.number, seen.files if thread.is_open else ()
             )
-            await gates.follow_pull(change, thread.number, thread.state)
             if repo.config.overlaps.enabled:
                 await overlaps.follow(change, replace(seen, thread=thread), thread.pull)
             if _standing(before) != _standing(thread):
@@ -95,7 +95,7 @@ async def observe(repo: Repo, seen: Sighting) -> None:
 
 async def observe_merge(repo: Repo, change: Change, number: int) -> bool:
     """A merge cannot be undone, so a webhook's word for it will do. False if a look is needed."""
-    await gates.follow_pull(change, number, "merged")
+    await gates.follow_merge(repo, change, number)
     before = await store.get(change.db, change.repository, number)
     if before and before.is_open:
         after = replace(before, state="merged")

@@ -1,0 +1,1 @@
+"""The open issues, and which of them an agent should take next."""
