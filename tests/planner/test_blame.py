@@ -35,11 +35,11 @@ def test_one_that_has_passed_before_is_told_whom_it_clashes_with():
         Build(1, (1,), 0, landable=False, ended_at=RUN, passed=True),
         Build(3, (1,), RUN, landable=False, ended_at=2 * RUN, passed=False),
         Build(4, (), 2 * RUN, landable=True, ended_at=3 * RUN, passed=True),
-        *(Build(id, (1,), (id - 2) * RUN, True, (id - 1) * RUN, passed=False) for id in (5, 6)),
-        Build(7, (), 5 * RUN, landable=True, ended_at=6 * RUN, passed=True),
+        *(Build(id, (1,), (id - 2) * RUN, True, (id - 1) * RUN, passed=False) for id in (5, 6, 7)),
+        Build(8, (), 6 * RUN, landable=True, ended_at=7 * RUN, passed=True),
     )
-    situation = Situation(6 * RUN, 1, (Pull(1, 0),), builds, landed=(Landing(2, RUN),))
-    assert plan(situation).eject == (Ejection(1, builds=(6, 5, 3), clashes_with=(2,)),)
+    situation = Situation(7 * RUN, 1, (Pull(1, 0),), builds, landed=(Landing(2, RUN),))
+    assert plan(situation).eject == (Ejection(1, builds=(7, 6, 5, 3), clashes_with=(2,)),)
 
 
 def test_of_two_that_clash_one_lands_and_the_other_is_ejected():

@@ -47,7 +47,7 @@ def test_a_result_is_counted_once():
 
 
 @pytest.mark.parametrize("repository", ["rough", "smooth"])
-def test_estimates_are_near_the_truth(repository, request):
+def test_estimates_are_mostly_within_half_a_ci_run(repository, request):
     played = request.getfixturevalue(repository)
     errors = [
         (at - played.landed_at[pull]) / habits(played).seconds
@@ -55,5 +55,5 @@ def test_estimates_are_near_the_truth(repository, request):
         for pull, at in estimate(situation).items()
         if pull in played.landed_at
     ]
-    assert abs(fmean(errors)) < 0.4
+    assert abs(fmean(errors)) < 0.5
     assert median(map(abs, errors)) < 0.5

@@ -41,7 +41,7 @@ def in_doubt(evidence: Evidence) -> bool:
 
 def excuse(memory: Memory) -> Memory:
     """Holds none of the builds so far against anyone."""
-    return replace(memory, excused=memory.newest_build, failures_in_a_row=0)
+    return replace(memory, excused=memory.newest_build, failures_in_a_row=0, accused=0, guilty=0)
 
 
 def while_red(evidence: Evidence, shown_by: Build) -> Plan:

@@ -33,18 +33,19 @@ def plan(situation: Situation) -> Plan:
     beliefs = Beliefs(evidence)
     verdicts = blame.assign(beliefs)
     suspects = tuple(verdicts.suspects)
+    memory = learning.after_weighing(situation.memory, [beliefs.guilt[p] for p in evidence.accused])
     if verdicts.ejections:
-        memory = learning.after_ejecting(situation.memory, [it.pull for it in verdicts.ejections])
+        memory = learning.after_ejecting(memory, [it.pull for it in verdicts.ejections])
         return Plan(eject=tuple(verdicts.ejections), suspects=suspects, memory=memory)
 
     if situation.memory.settled == _checksum(evidence, evidence.running, []):
-        return Plan(suspects=suspects, memory=situation.memory)
+        return Plan(suspects=suspects, memory=memory)
     keep, start = _choose(beliefs, verdicts)
     return Plan(
         cancel=tuple(build.id for build in evidence.running if build not in keep),
         start=tuple(start),
         suspects=suspects,
-        memory=replace(situation.memory, settled=_checksum(evidence, keep, start)),
+        memory=replace(memory, settled=_checksum(evidence, keep, start)),
     )
 
 

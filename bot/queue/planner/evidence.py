@@ -11,6 +11,7 @@ from bot.queue.planner.learning import Habits
 from bot.queue.planner.model import Build, Pull, Situation
 
 FAILURES_WEIGHED = 48  # The newest ones. This bounds the time of a decision.
+CAUTION = 1.15  # A search finds the sets that look safest, and so meets more risk than it expects.
 CLASH_SHARE = 0.25  # Of the bad pull requests, those that are bad only beside another.
 CLASH_REACH = 8  # Clashes are mostly between changes written at about the same time.
 NEIGHBOUR_FACTOR = 3  # How much likelier a clash is between two that change the same file.
@@ -72,7 +73,7 @@ class Evidence:
 
     def risk(self, pull: int) -> float:
         """The chance that a pull request is bad, leaving failures aside."""
-        risk = self.habits.bad_rate * _riskiness(self.pulls.get(pull))
+        risk = CAUTION * self.habits.bad_rate * _riskiness(self.pulls.get(pull))
         return min(0.9, risk * DOUBT_AFTER_PASS if pull in self._last_pass else risk)
 
     @cached_property

@@ -13,8 +13,8 @@ from bot.queue.planner.sampling import WORLDS, Flags, Numbers, Places
 
 PRIORITY_FACTOR = 4  # Each step of priority makes a minute's wait count this much more.
 PATIENCE = 1.5  # After this many CI runs a wait counts double, and it grows with the square.
-SETBACK = 0.8  # How much later than a build started now a pull request lands if all else fails.
-INSIGHT = 0.1  # The worth of one bit of evidence to each pull request that is waiting.
+SETBACK = 0.7  # How much later than a build started now a pull request lands if all else fails.
+INSIGHT = 0.14  # The worth of one bit of evidence to each pull request that is waiting.
 SPOILING = 0.5  # The share of the harm that counts, when a landing would spoil better builds.
 
 

@@ -42,8 +42,11 @@ class Habits:
         passes, failures = memory.pass_times, memory.failure_times
         typical = passes.total / passes.count if passes.count else log(USUAL_SECONDS)
         early = _mean(failures, typical + log(USUAL_FAILURE_SHARE), TIMES_WEIGHT)
+        # Good pull requests land long before bad ones are ejected, so open cases count too.
+        closed = memory.bad_pulls
+        pulls = Tally(closed.count + memory.accused, closed.total + memory.guilty)
         return cls(
-            bad_rate=max(LEAST_RATE, _mean(memory.bad_pulls, USUAL_BAD_RATE, BAD_RATE_WEIGHT)),
+            bad_rate=max(LEAST_RATE, _mean(pulls, USUAL_BAD_RATE, BAD_RATE_WEIGHT)),
             flake_rate=max(LEAST_RATE, _mean(memory.flakes, USUAL_FLAKE_RATE, FLAKE_RATE_WEIGHT)),
             seconds=exp(typical),
             spread=_spread(passes, USUAL_SPREAD),
@@ -106,6 +109,10 @@ def after_landing(situation: Situation, build: Build) -> Memory:
         flakes=_add(memory.flakes, flakes, RATE_SPAN),
         tips=(*memory.tips, Tip(build.id, memory.newest_build, landing[0]))[-TIPS_KEPT:],
     )
+
+
+def after_weighing(memory: Memory, guilt: Collection[float]) -> Memory:
+    return replace(memory, accused=len(guilt), guilty=round(sum(guilt)))
 
 
 def after_ejecting(memory: Memory, pulls: Collection[int]) -> Memory:

@@ -58,6 +58,8 @@ class Memory(Struct, frozen=True, omit_defaults=True):
     pass_times: Tally = Tally()  # Logarithms of seconds.
     failure_times: Tally = Tally()
     bad_pulls: Tally = Tally()  # 1 for each one ejected, 0 for each one landed.
+    accused: int = 0  # How many of those still queued have been in a failure,
+    guilty: int = 0  # and how many of them are thought to be bad.
     flakes: Tally = Tally()  # 1 for each sound build that failed, 0 for each that passed.
     counted: tuple[int, ...] = ()  # The ended builds that the tallies already hold.
     ejected: tuple[int, ...] = ()  # For as long as a build holds them.
