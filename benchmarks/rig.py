@@ -11,17 +11,20 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import aiohttp
 import httpx
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
+from bot.commands.table import COMMANDS
 from bot.sandbox import Sandbox
 from bot.sandbox.client import User
 from bot.store import database
 from bot.store.database import Database
 from bot.store.embedded import embedded_postgres
+from handlers.api import contract
 from handlers.playground import REPOSITORY, manifest
 
 PATIENCE_SECONDS = 120
@@ -40,7 +43,19 @@ class Rig:
     db: Database
     writer: User
     session: aiohttp.ClientSession
-    webhook_url: str
+    servers: list[str]
+
+    @property
+    def webhook_url(self) -> str:
+        return f"{self.servers[0]}/webhook"
+
+    async def command(self, name: str, server: int = 0, **arguments: object) -> tuple[int, Any]:
+        """Over HTTP, as the writer. `agent` is its name."""
+        url = self.servers[server] + contract.path(COMMANDS[name], REPOSITORY)
+        arguments["as"] = arguments.pop("agent", "")
+        headers = {"Authorization": f"Bearer {self.writer.token}"}
+        async with self.session.post(url, json=arguments, headers=headers) as reply:
+            return reply.status, await reply.json()
 
     async def open_pull(self, branch: str) -> int:
         call = self.writer.call
@@ -83,7 +98,7 @@ class Rig:
 
 
 @asynccontextmanager
-async def running() -> AsyncIterator[Rig]:
+async def running(processes: int = 1, patience: float = PATIENCE_SECONDS) -> AsyncIterator[Rig]:
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="dibs-")))
@@ -95,9 +110,12 @@ async def running() -> AsyncIterator[Rig]:
         github.install("acme", [REPOSITORY])
         http = await enter(httpx.AsyncClient(trust_env=False))
         writer = User(http, f"{github.api_url}/repos/{REPOSITORY}", "writer", token)
-        await enter(asyncio.timeout(PATIENCE_SECONDS))
-        github.webhook_url = url = await enter(_dibs(github, database_url, folder))
-        rig = Rig(github, db, writer, await enter(aiohttp.ClientSession()), url)
+        await enter(asyncio.timeout(patience))
+        servers = [await enter(_dibs(github, database_url, folder)) for _ in range(processes)]
+        rig = Rig(github, db, writer, await enter(aiohttp.ClientSession()), servers)
+        github.webhook_url = rig.webhook_url
+        for server in servers:
+            await _until_up(rig.session, server)
         await rig.until("SELECT adopted FROM repositories")
         yield rig
 
@@ -121,10 +139,19 @@ async def _dibs(github: Sandbox, database_url: str, folder: Path) -> AsyncIterat
     program = Path(sys.executable).with_name("dibs")
     process = await asyncio.create_subprocess_exec(program, "serve", env=environment)
     try:
-        yield f"http://127.0.0.1:{port}/webhook"
+        yield f"http://127.0.0.1:{port}"
     finally:
         process.kill()  # An orderly stop would wait for its paced writes.
         await process.wait()
+
+
+async def _until_up(session: aiohttp.ClientSession, server: str) -> None:
+    while True:
+        try:
+            async with session.get(f"{server}/healthz"):
+                return
+        except aiohttp.ClientConnectionError:
+            await asyncio.sleep(0.05)
 
 
 def spread(seconds: list[float]) -> str:

@@ -55,7 +55,7 @@ def named(name: str) -> Resource:
 
 def branch(name: str) -> str:
     name = name.strip().removeprefix("refs/heads/")
-    if not (is_branch_name(name) and len(name) <= MAX_BRANCH):
+    if name.startswith("-") or len(name) > MAX_BRANCH or not is_branch_name(name):
         raise Misused(
             f"{code(name)} is no name for a branch.",
             f"Use up to {MAX_BRANCH} characters that git allows.",

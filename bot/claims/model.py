@@ -124,9 +124,16 @@ class Claim(Struct, frozen=True):
 
     @property
     def lease(self) -> Lease:
-        kind, name = self.resource.kind, self.resource.name
         return Lease(
-            kind, name, self.agent, self.held, self.since, self.expires_at, self.paths, self.branch
+            self.resource.kind,
+            self.resource.name,
+            self.agent,
+            self.held,
+            self.since,
+            self.expires_at,
+            self.ttl.total_seconds(),
+            self.paths,
+            self.branch,
         )
 
     @property

@@ -24,6 +24,7 @@ class Lease(Struct, frozen=True):
     held: bool
     since: datetime
     expires_at: datetime | None
+    ttl_seconds: float
     paths: tuple[str, ...]
     branch: str | None
 

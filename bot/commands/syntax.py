@@ -80,8 +80,30 @@ def find(words: list[str]) -> tuple[type[Command], list[str]]:
 
 
 def build(command: type[Command], values: dict[str, Any]) -> Command:
-    given = {name: value for name, value in values.items() if value is not None}
+    """In JSON, a task is as often given as `12` as it is as `"12"`."""
+    numeric = {field.encode_name for field in fields(command, Way.HTTP) if _is_number(field)}
+    given = {
+        name: value if name in numeric else _as_text(value)
+        for name, value in values.items()
+        if value is not None
+    }
     return msgspec.convert(given, command)
+
+
+def _is_number(field: inspect.Field) -> bool:
+    return isinstance(_kind(field), inspect.IntType)
+
+
+def _as_text(value: object) -> object:
+    if isinstance(value, list):
+        return [str(item) if type(item) is int else item for item in value]
+    return str(value) if type(value) is int else value
+
+
+def _kind(field: inspect.Field) -> inspect.Type:
+    assert isinstance(field.type, inspect.Metadata)
+    kind = field.type.type
+    return kind.types[0] if isinstance(kind, inspect.UnionType) else kind  # The other is None.
 
 
 @cache
@@ -122,12 +144,9 @@ def _notes(field: inspect.Field) -> dict[str, Any]:
 
 
 def _parameter(field: inspect.Field) -> click.Parameter:
-    assert isinstance(field.type, inspect.Metadata)
-    kind, notes, name = field.type.type, _notes(field), field.encode_name
-    if isinstance(kind, inspect.UnionType):  # With None, for what may be left out.
-        kind = kind.types[0]
+    kind, notes, name = _kind(field), _notes(field), field.encode_name
     many = isinstance(kind, inspect.VarTupleType)
-    value_type: Any = int if isinstance(kind, inspect.IntType) else str
+    value_type: Any = int if _is_number(field) else str
     metavar = notes.get("placeholder") or name.upper()
     if isinstance(kind, inspect.LiteralType):
         value_type = click.Choice(kind.values, case_sensitive=False)

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, cast
 
-import gidgethub.httpx
 import httpx
-from gidgethub.abc import CACHE_TYPE
+from gidgethub.abc import CACHE_TYPE, GitHubAPI
 from gidgethub.sansio import accept_format
 
 from bot.clock import Clock
@@ -39,7 +38,7 @@ class Account:
     etags: EtagCache = field(default_factory=EtagCache)
 
 
-class Exchange(gidgethub.httpx.GitHubAPI):
+class Exchange(GitHubAPI):
     """gidgethub builds requests and decodes successes; failures are settled before it sees them."""
 
     def __init__(
@@ -51,7 +50,7 @@ class Exchange(gidgethub.httpx.GitHubAPI):
         repeatable: bool = True,
     ) -> None:
         cache = cast(CACHE_TYPE, account.etags)
-        super().__init__(account.http, "dibs", cache=cache, base_url=account.api_url)
+        super().__init__("dibs", cache=cache, base_url=account.api_url)
         self._account = account
         self._budget = budget
         self._urgency = urgency
@@ -69,6 +68,10 @@ class Exchange(gidgethub.httpx.GitHubAPI):
         except (json.JSONDecodeError, UnicodeDecodeError) as error:
             raise Unavailable(f"{method} {url}: the answer is not JSON") from error
         return data, next_page
+
+    async def sleep(self, seconds: float) -> None:
+        clock = self._account.clock
+        await clock.sleep_until(clock.now() + timedelta(seconds=seconds))
 
     async def _request(
         self, method: str, url: str, headers: Mapping[str, str], body: bytes = b""
@@ -131,7 +134,7 @@ class Exchange(gidgethub.httpx.GitHubAPI):
                 may_repeat = self._repeatable
             if not (may_repeat and backoffs):
                 raise Unavailable(f"{method} {url.path}: {trouble}")
-            await account.clock.sleep_until(account.clock.now() + backoffs.pop(0))
+            await self.sleep(backoffs.pop(0).total_seconds())
 
     async def _clearance(self) -> str:
         """Wait until a request may go, and return the token to send with it."""

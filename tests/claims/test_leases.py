@@ -1,7 +1,12 @@
 import asyncio
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
+
+from handlers.playground import REPOSITORY, settings_for
+from handlers.server import serving
+from tests.caller import Caller
 
 
 async def held(world):
@@ -259,3 +264,16 @@ async def test_a_merge_ends_the_agents_claims_and_closes_out_the_task(world):
 
     await world.admin.edit(issue, state="open")
     await world.agent("ben")(f"claim {issue}")
+
+
+async def test_many_claimants_through_two_servers_make_one_winner(world):
+    settings = settings_for(world.github, world.database_url, world.folder)
+    async with serving(settings, world.clock) as server:
+        elsewhere = SimpleNamespace(http=world.http, server=server)
+        token = world.github.add_token("writer")
+        racers = [
+            Caller((world, elsewhere)[n % 2], f"racer-{n}", token, REPOSITORY) for n in range(16)
+        ]
+        for round in range(5):
+            answers = await asyncio.gather(*(racer.send(f"claim bd-{round}") for racer in racers))
+            assert sorted(answer.status for answer in answers) == [200] + [409] * 15

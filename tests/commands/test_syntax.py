@@ -1,4 +1,5 @@
 import re
+import shlex
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,8 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.commands import table
+from bot.commands.declare import Way
 from bot.commands.run import IMPLEMENTATIONS
-from bot.commands.syntax import MAX_COMMANDS, MAX_LINE, command_lines, parse, usage
+from bot.commands.syntax import (
+    MAX_COMMANDS,
+    MAX_LINE,
+    build,
+    command_lines,
+    find,
+    parse,
+    parser,
+    usage,
+)
 from bot.refusal import Refused
 
 
@@ -19,14 +30,17 @@ def read(comment):
 @pytest.mark.parametrize("command", table.COMMANDS.values())
 def test_each_command_has_code_and_working_examples(command):
     assert command in IMPLEMENTATIONS
-    assert {type(parse(example)) for example in command.examples} == {command}
+    for example in command.examples:
+        found, words = find(shlex.split(example))
+        with parser(found, Way.HTTP).make_context(found.name, words) as context:
+            assert type(build(found, context.params)) is command
 
 
 def test_the_manual_lists_the_table():
     manual = (Path(__file__).parents[2] / "docs/commands.md").read_text()
-    rows = re.findall(r"^\| `/dibs (.+?)` \| (\w+) \|", manual.replace("\\|", "|"), re.MULTILINE)
+    rows = re.findall(r"^\| `(.+?)` \| (\w+) \|", manual.replace("\\|", "|"), re.MULTILINE)
 
-    assert rows == [(usage(c), c.role.name.lower()) for c in table.COMMANDS.values()]
+    assert rows == [(usage(c, Way.HTTP), c.role.name.lower()) for c in table.COMMANDS.values()]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ async def test_several_commands_get_one_reply_in_order(world):
     await world.writer.comment(issue, body + "/dibs release BD-1\r\n")
 
     assert await world.news(issue) == [
-        "Claimed `bd-1` for `night owl` (`writer`).\n\n"
+        "Claimed `bd-1` for `night owl` (`writer`). The lease is for 30 minutes.\n\n"
         "**Refused** `/dibs cliam`. There is no command `cliam`. Did you mean `/dibs claim`? "
         "`/dibs help` lists them all.\n\n"
         "Released `bd-1`."
@@ -63,7 +63,7 @@ async def test_a_reader_may_ask_but_not_change(world):
         "Ask a maintainer to do it."
     )
     assert status.startswith("**Claims**\n\nNothing is claimed.\n\n**Gates**")
-    assert help.startswith("`/dibs release [TASK] [--component NAME] [--force]`")
+    assert help.startswith("`/dibs release [TASK] [--path GLOB]…")
 
 
 async def test_a_task_that_cannot_be_claimed_says_why(world):

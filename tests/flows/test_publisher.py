@@ -126,7 +126,7 @@ async def test_news_still_goes_out_while_displays_are_shed(world, monkeypatch):
     issues = [await world.admin.open_issue() for _ in range(3)]
     async with world.losing_deliveries():
         for issue in issues:
-            await world.writer.comment(issue, "/dibs claim\n/dibs help")
+            await world.writer.comment(issue, "/dibs claim --ttl 1d\n/dibs help")
     with monkeypatch.context() as patch:
         patch.setattr(Client, "reserve", reserve)
         await world.reconcile()

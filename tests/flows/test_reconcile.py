@@ -29,7 +29,7 @@ async def test_lost_closes_unlabels_and_merges_are_found(world, repair):
     awaited = await world.writer.open_pull()
     await world.writer.label(labelled, "dibs:claimed")
     await world.writer.comment(gated, f"/dibs gate add gh:pr {awaited}")
-    await world.advance(hours=3)
+    await world.advance(minutes=20)
     async with world.losing_deliveries():
         await world.writer.close(draft)
         await world.writer.unlabel(labelled, "dibs:claimed")

@@ -150,6 +150,7 @@ async def test_bad_deliveries_become_dead_letters_and_hold_up_no_other(world, mo
 
     assert await world.labels(issue) == {"dibs:claimed"}
     assert await world.events("half") == []
+    await world.writer.comment(issue, "/dibs release")
     await world.advance(days=9)
     assert await world.db.value("SELECT count(*) FROM deliveries") == len(bad)
     letters = await jobs.dead_letters(world.db)

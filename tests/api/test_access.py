@@ -1,0 +1,89 @@
+import logging
+
+import pytest
+
+from handlers.api import contract
+
+
+def post(world, token, body=b"", repository="acme/shop", command="claim"):
+    url = f"{world.server.url}{contract.ROOT}/repos/{repository}/{command}"
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return world.http.post(url, content=body, headers=headers)
+
+
+async def test_a_token_must_be_valid_and_able_to_push(world):
+    read_only = world.agent("ada", token=world.github.add_token("admin", read_only=True))
+
+    assert (await post(world, None)).status_code == 401
+    assert (await post(world, "ghp_wrong")).status_code == 401
+    assert "can only read" in (await read_only("claim bd-1", status=403)).message
+    assert "write role" in (await world.agent("ada", "reader")("claim bd-1", status=403)).message
+    assert (await read_only("claims")).claims == []
+
+
+async def test_a_private_repository_reads_as_one_without_dibs(world):
+    await world.github.add_repository("beta/vault", roles={"admin": "admin"}, private=True)
+    world.github.install("beta", ["beta/vault"])
+    await world.settle()
+
+    hidden = await world.agent(repository="beta/vault")("status", status=404)
+    absent = await world.agent(repository="beta/other")("status", status=404)
+
+    assert hidden.message.replace("vault", "other") == absent.message
+    await world.agent(login="admin", repository="Beta/Vault")("status")
+
+
+async def test_a_first_call_by_a_writer_starts_work_on_a_repository(world):
+    await world.github.add_repository("beta/app", roles={"admin": "admin"})
+    world.github.install("beta")
+    await world.settle()
+    active = "SELECT active FROM repositories WHERE full_name = 'beta/app'"
+
+    await world.agent(login="reader", repository="beta/app")("status")
+    assert not await world.db.value(active)
+    await world.agent("ada", "admin", "beta/app")("claim bd-1")
+    assert await world.db.value(active)
+
+
+async def test_a_token_is_checked_once_a_minute_and_kept_nowhere(world, caplog):
+    caplog.set_level(logging.DEBUG)
+    ada = world.agent("ada")
+    await ada("claim bd-1")
+    before = len(world.github.calls)
+    await ada("claim bd-2")
+    assert len(world.github.calls) == before
+
+    await world.admin.do("PUT", "/collaborators/writer", permission="pull")
+    await world.advance(minutes=1)
+    await ada("claim bd-3", status=403)
+    assert ada.token not in caplog.text
+    assert ada.token not in str(await ada("log"))
+
+
+async def test_bad_arguments_are_refused_with_the_cause(world):
+    token = world.github.add_token("writer")
+    causes = {
+        b"{": "truncated",
+        b"\xff": "malformed",
+        b'{"as": "a", "tsak": "1"}': "unknown field `tsak`",
+        b'{"task": "bd-1"}': "without a name",
+        b'{"as": "a", "task": "bd-1", "ttl": "30"}': "with a unit",
+        b'{"as": "a", "path": ["../x"]}': "not a path",
+        b'{"as": "a", "branch": "--force"}': "no name for a branch",
+        b'{"as": "a", "component": "\\u0000"}': "$.component",
+        b" " * (contract.MAX_BODY + 1): "over 256 KiB",
+    }
+    for body, cause in causes.items():
+        response = await post(world, token, body)
+        assert (response.status_code, response.json()["error"]) == (400, "usage"), cause
+        assert cause in response.json()["message"]
+
+
+@pytest.mark.parametrize("path", ["^/user$", "/permission$"])
+async def test_an_outage_at_github_is_no_verdict_on_the_token(world, path):
+    ada = world.agent("ada")
+    world.github.faults.fail("GET", path, status=502, times=None)
+    await ada("claim bd-1", status=503)
+    world.github.faults.clear()
+
+    await ada("claim bd-1")
