@@ -177,3 +177,14 @@ class TestWithSampleSchema:
             edited = parse((CLEAN[:start] + typed + CLEAN[start + length :]).encode())
 
             assert isinstance(combine(edited), Sample)
+
+
+def test_components_are_named_in_any_case_and_hold_globs():
+    source = b"components:\n  Auth: [./src/auth/, '*.sql']\n  docs: docs/\n"
+
+    assert combine(parse(source)).components == {
+        "auth": ("src/auth/**", "*.sql"),
+        "docs": ("docs/**",),
+    }
+    with pytest.raises(ConfigError, match=r"line 2, `components.up`: `../x` is not a path"):
+        parse(b"components:\n  up: ../x\n")
