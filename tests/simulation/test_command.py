@@ -92,7 +92,7 @@ def test_the_order_of_pulls_and_spelt_out_defaults_change_nothing(save):
     ],
 )
 def test_a_bad_file_is_refused_with_the_cause(save, workload, cause):
-    result = dibs_simulate(save(workload), "--json")
+    result = dibs_simulate(save(workload))
     assert (result.exit_code, result.stdout) == (1, "")
     assert cause in result.stderr
 
