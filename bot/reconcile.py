@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from bot.backlog import adoption
+from bot.backlog.recent import SLACK
 from bot.change import Change
 from bot.config.refresh import refresh
 from bot.gates import threads as gates
@@ -14,27 +16,38 @@ from bot.threads.observe import record_comment, with_news
 
 EVERY = timedelta(minutes=5)
 DORMANT_EVERY = timedelta(hours=1)
-# GitHub's clock is not ours, its times are whole seconds, and its lists lag its writes.
-SLACK = timedelta(minutes=1)
+PAGES_PER_RUN = 5  # Each may take GitHub's full 10 seconds, and a job has two minutes.
 
 
 async def reconcile(repo: Repo) -> datetime:
     repo = await refresh(repo)
-    if repo.record.active:
-        await _catch_up(repo)
-        return repo.now + EVERY
-    await _listen_for_a_first_command(repo)
-    return repo.now + DORMANT_EVERY
+    if not repo.record.active:
+        await _listen_for_a_first_command(repo)
+        return repo.now + DORMANT_EVERY
+    if not repo.record.adopted:
+        await _adopt_pulls(repo)
+    for _ in range(PAGES_PER_RUN):
+        if await adoption.advance(repo):
+            await _catch_up(repo)
+            return repo.now + EVERY
+    return repo.now
+
+
+async def _adopt_pulls(repo: Repo) -> None:
+    own_login = (await repo.app.identity()).login
+    listed = [p.number for p in await threads.open_pulls(repo.github) if not p.is_by(own_login)]
+    async with repo.change() as change:
+        for number in listed + await _open_when_last_seen(change):
+            change.request(Kind.THREAD, number)
+        await change.db.run("UPDATE repositories SET adopted = true WHERE id = $1", repo.id)
 
 
 async def _catch_up(repo: Repo) -> None:
     cursor = repo.record.reconciled_to
     listed = await threads.updated_since(repo.github, cursor - SLACK)
-    if not repo.record.adopted:
-        listed += await threads.open_pulls(repo.github)
     newest = max([cursor, *(thread.updated_at for thread in listed)])
     own_login = (await repo.app.identity()).login  # The queue's candidates change at every build.
-    listed = [thread for thread in listed if not thread.user or thread.user.login != own_login]
+    listed = [thread for thread in listed if not thread.is_by(own_login)]
     seen = await thread_store.many(repo.db, repo.id, [thread.number for thread in listed])
     doubted = [
         known
@@ -46,13 +59,9 @@ async def _catch_up(repo: Repo) -> None:
     async with repo.change() as change:
         for number in unknown + changed:
             change.request(Kind.THREAD, number)
-        if not repo.record.adopted:
-            for number in await _open_when_last_seen(change):
-                change.request(Kind.THREAD, number)
         await gates.deliveries_may_be_lost(change)
         await hints.deliveries_may_be_lost(change)
         change.request(Kind.PUBLISH)
-        await change.db.run("UPDATE repositories SET adopted = true WHERE id = $1", repo.id)
         await _advance(change, newest)
 
 
@@ -60,7 +69,7 @@ async def _open_when_last_seen(change: Change) -> list[int]:
     """What an earlier installation knew of may have closed since."""
     return await change.db.column(
         int,
-        "SELECT number FROM threads WHERE repository = $1 AND state = 'open'",
+        "SELECT number FROM threads WHERE repository = $1 AND state = 'open' AND pull IS NOT NULL",
         change.repository,
     )
 

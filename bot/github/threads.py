@@ -1,19 +1,22 @@
 """Reading an issue or a pull request, with what people did to it, in one query."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
-from bot.github import pulls
+from bot.github import issues, pulls
 from bot.github.client import convert
 from bot.github.comments import User
+from bot.github.issues import Label, Repository
 from bot.github.pacing import Urgency
-from bot.github.remote import ACTOR, MORE, Actor, Node, Page, Remote, timestamp
+from bot.github.remote import ACTOR, MORE, Actor, Node, Page, PageInfo, Remote, timestamp
 
 T = TypeVar("T")
+
+_ISSUES_PER_PAGE = 50  # Each brings its timeline, and a query has 10 seconds.
 
 _TIMELINE = f"""
     timelineItems(first: 100, after: $after, since: $since,
@@ -39,10 +42,6 @@ _THREAD = f"""
         merged isDraft headRefOid headRefName baseRefName isCrossRepository
         closingIssuesReferences(first: 100) {{ nodes {{ number repository {{ databaseId }} }} }}
     }}"""
-
-
-class Label(Node, frozen=True):
-    name: str
 
 
 class Comment(Node, frozen=True, tag_field="__typename", tag="IssueComment"):
@@ -71,13 +70,9 @@ class _File(Node, frozen=True):
     path: str
 
 
-class _Repository(Node, frozen=True):
-    database_id: int
-
-
 class _ClosedIssue(Node, frozen=True):
     number: int
-    repository: _Repository
+    repository: Repository
 
 
 class Issue(Node, frozen=True, tag_field="__typename"):
@@ -112,6 +107,7 @@ class Look(Struct, frozen=True):
     timeline: list[TimelineItem]
     files: list[str]
     standing: pulls.Standing | None
+    details: issues.Details | None
 
 
 async def look(
@@ -120,29 +116,56 @@ async def look(
     """Those of the threads that exist, as they are now, with their timelines from `since` on."""
     start = ("DateTime", timestamp(since))
     extra = f"... on PullRequest {{ {pulls.STANDING} mergeStateStatus }}" if with_standing else ""
-    found = await remote.select_each(
-        f"issueOrPullRequest(number: $each) {{ {_THREAD} {extra} }}",
-        dict[str, Any],
-        ("Int!", numbers),
-        after=("String", None),
-        since=start,
+    found = await issues.with_details(
+        remote,
+        lambda details: remote.select_each(
+            f"issueOrPullRequest(number: $each) {{ {_THREAD} {extra} ... on Issue {{{details}}} }}",
+            dict[str, Any],
+            ("Int!", numbers),
+            after=("String", None),
+            since=start,
+        ),
     )
-    looks = {}
-    for number, data in found.items():
-        node: Issue = convert(data, Issue | PullRequest)  # type: ignore[arg-type]
-        standing = None
-        if with_standing and isinstance(node, PullRequest):
-            standing = await pulls.standing_of(remote, convert(data, pulls.PullNode))
-        more = partial(_more, remote, number, type(node).__name__)
-        timeline = await node.timeline_items.all(
-            partial(more, _TIMELINE, TimelineItem, since=start)
-        )
-        files = node.files if isinstance(node, PullRequest) else None
-        paths = (
-            [file.path for file in await files.all(partial(more, _FILES, _File))] if files else []
-        )
-        looks[number] = Look(node, timeline, paths, standing)
-    return looks
+    return {n: await _complete(remote, n, data, start, with_standing) for n, data in found.items()}
+
+
+async def open_issues(
+    remote: Remote, cursor: str | None, since: datetime
+) -> tuple[dict[int, Look], PageInfo]:
+    """One page of them, the oldest first, so that one opened meanwhile is on a later page."""
+    start = ("DateTime", timestamp(since))
+    found = await issues.with_details(
+        remote,
+        lambda details: remote.select(
+            f"""page: issues(first: {_ISSUES_PER_PAGE}, after: $cursor, states: [OPEN],
+                             orderBy: {{field: CREATED_AT, direction: ASC}}) {{
+                {MORE} nodes {{ __typename number {_COMMON} {details} }}
+            }}""",
+            _More[dict[str, Any]],
+            cursor=("String", cursor),
+            after=("String", None),
+            since=start,
+        ),
+    )
+    nodes = {data["number"]: data for data in found.page.items}
+    looks = {n: await _complete(remote, n, data, start, False) for n, data in nodes.items()}
+    return looks, found.page.page_info
+
+
+async def _complete(
+    remote: Remote, number: int, data: dict[str, Any], start: tuple[str, str], with_standing: bool
+) -> Look:
+    """Read what did not fit in the first answer."""
+    node: Issue = convert(data, Issue | PullRequest)  # type: ignore[arg-type]
+    more = partial(_more, remote, number, type(node).__name__)
+    timeline = await node.timeline_items.all(partial(more, _TIMELINE, TimelineItem, since=start))
+    if not isinstance(node, PullRequest):
+        return Look(node, timeline, [], None, convert(data, issues.Details))
+    standing = None
+    if with_standing:
+        standing = await pulls.standing_of(remote, convert(data, pulls.PullNode))
+    files = await node.files.all(partial(more, _FILES, _File)) if node.files else []
+    return Look(node, timeline, [file.path for file in files], standing, None)
 
 
 async def _more(
@@ -174,13 +197,28 @@ async def close_as_done(remote: Remote, number: int) -> None:
 class Listed(Struct, frozen=True):
     number: int
     updated_at: datetime
+    state: str
     user: User | None = None
+    labels: tuple[Label, ...] = ()
+    assignees: tuple[User, ...] | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == "open"
+
+    def is_by(self, login: str) -> bool:
+        return self.user is not None and self.user.login == login
+
+
+async def updates(remote: Remote, since: datetime) -> AsyncGenerator[Listed, None]:
+    # Newest first: a thread that changes between two pages then moves none out of sight.
+    path = "/issues?state=all&sort=updated&direction=desc{&since}"
+    async for thread in remote.each(path, Listed, since=timestamp(since)):
+        yield thread
 
 
 async def updated_since(remote: Remote, since: datetime) -> list[Listed]:
-    # Newest first: a thread that changes between two pages then moves none out of sight.
-    path = "/issues?state=all&sort=updated&direction=desc{&since}"
-    return [thread async for thread in remote.each(path, Listed, since=timestamp(since))]
+    return [thread async for thread in updates(remote, since)]
 
 
 async def open_pulls(remote: Remote) -> list[Listed]:

@@ -138,6 +138,8 @@ class Issue:
     labels: list[Label] = field(default_factory=list)
     assignees: list[Account] = field(default_factory=list)
     timeline: list[Event | Comment] = field(default_factory=list)
+    blocked_by: list[Issue] = field(default_factory=list)
+    sub_issues: list[Issue] = field(default_factory=list)
 
     @property
     def comments(self) -> list[Comment]:

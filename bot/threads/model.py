@@ -3,6 +3,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.github.issues import Details
 from bot.github.pulls import Standing
 from bot.people import Agent
 
@@ -76,3 +77,4 @@ class Sighting(Struct, frozen=True):
     closed_at: datetime | None = None
     acts: tuple[Act, ...] = ()
     standing: Standing | None = None  # Only if it was asked for.
+    details: Details | None = None  # An issue's.

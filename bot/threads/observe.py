@@ -1,9 +1,11 @@
 """Taking in a thread as it is now. The same code serves a webhook and a reconcile."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from bot.backlog import threads as backlog
 from bot.change import Change
 from bot.claims import threads as claims
 from bot.gates import threads as gates
@@ -18,6 +20,7 @@ from bot.threads.model import Sighting, Thread
 
 # Acts are counted once, so reading a stretch of the timeline again costs nothing.
 REREAD = timedelta(hours=1)
+THREADS_PER_LOCK = 25  # Claims wait meanwhile.
 
 
 async def record_comment(change: Change, number: int, comment: Comment) -> None:
@@ -33,9 +36,18 @@ async def look(repo: Repo, number: int, *, with_standing: bool) -> Sighting | No
     known = await store.get(repo.db, repo.id, number)
     since = _acts_since(repo, known) if known else repo.record.since
     seen = await sighting.read(repo, number, since, with_standing=with_standing)
-    if seen is None and known:
-        return Sighting(replace(known, state="closed", labels=(), seen_at=repo.now), repo.now)
-    return seen
+    return seen or (_gone(repo, known) if known else None)
+
+
+async def look_at_many(repo: Repo, numbers: list[int]) -> list[Sighting]:
+    known = await store.many(repo.db, repo.id, numbers)
+    starts = (_acts_since(repo, known[n]) if n in known else repo.record.since for n in numbers)
+    seen = await sighting.read_many(repo, numbers, min(starts, default=repo.now))
+    return [*seen.values(), *(_gone(repo, known[n]) for n in known if n not in seen)]
+
+
+def _gone(repo: Repo, known: Thread) -> Sighting:
+    return Sighting(replace(known, state="closed", labels=(), seen_at=repo.now), repo.now)
 
 
 async def with_news(repo: Repo, known: list[Thread]) -> list[int]:
@@ -52,7 +64,9 @@ async def with_news(repo: Repo, known: list[Thread]) -> list[int]:
         and _essence(now.thread) == _essence(thread)
         and all(act.id in done for act in now.acts)
     ]
-    await store.mark_seen(repo.db, repo.id, same, started)
+    await store.mark_seen(repo.db, repo.id, [n for n in same if seen[n].thread.pull], started)
+    # An issue's assignees and blockers are no part of its essence, but the backlog wants them.
+    await observe_many(repo, [seen[n] for n in same if not seen[n].thread.pull])
     return [thread.number for thread in known if thread.number not in same]
 
 
@@ -66,31 +80,64 @@ def _essence(thread: Thread) -> object:
 
 
 async def observe(repo: Repo, seen: Sighting) -> None:
+    seen, own_login = await _vetted(repo, seen), (await repo.app.identity()).login
+    async with repo.change() as change:
+        change.show([seen.thread.number] if seen.thread.author != own_login else [])
+        await _take_in(repo, change, seen, own_login)
+
+
+async def observe_many(repo: Repo, sightings: Sequence[Sighting]) -> None:
+    """For threads that nobody pointed at. What was asked on them is left to their own jobs."""
+    own_login = (await repo.app.identity()).login
+    for start in range(0, len(sightings), THREADS_PER_LOCK):
+        batch = [await _vetted(repo, seen) for seen in sightings[start : start + THREADS_PER_LOCK]]
+        async with repo.change() as whole:
+            done = await store.known_acts(whole.db, repo.id, (a for s in batch for a in s.acts))
+            for seen in batch:
+                change = Change(whole.db, repo.id, whole.now)  # Its own, as it may be hushed.
+                await _take_in(repo, change, seen, own_login)
+                if any(act.id not in done for act in seen.acts):
+                    change.request(Kind.THREAD, seen.thread.number)
+                await change.flush()
+
+
+async def _vetted(repo: Repo, seen: Sighting) -> Sighting:
     thread = seen.thread
     if thread.pull and thread.is_open and not await repo.may_claim_by_pull(thread.author):
-        thread = replace(thread, pull=replace(thread.pull, stranger=True))
-    is_candidate = thread.author == (await repo.app.identity()).login
-    async with repo.change() as change:
-        before = await store.get(change.db, repo.id, thread.number)
-        if before and before.state == "merged":  # Its webhook may have overtaken this look.
-            thread = replace(thread, state="merged")
-        await store.save(change.db, repo.id, thread)
-        if is_candidate:
-            return
-        await store.record_acts(change.db, repo.id, seen.acts)
+        return replace(seen, thread=replace(thread, pull=replace(thread.pull, stranger=True)))
+    return seen
+
+
+async def _take_in(repo: Repo, change: Change, seen: Sighting, own_login: str) -> None:
+    thread = seen.thread
+    before = await store.get(change.db, repo.id, thread.number)
+    is_candidate = thread.author == own_login
+    await store.record_acts(change.db, repo.id, () if is_candidate else seen.acts)
+    if before and thread.seen_at < before.seen_at <= change.now:  # A later look has overtaken it.
+        return
+    if before and before.state == "merged":  # So may its webhook.
+        thread = replace(thread, state="merged")
+        seen = replace(seen, thread=thread)
+    await store.save(change.db, repo.id, thread)
+    if is_candidate:
+        return
+    if before and _essence(before) != _essence(thread):
         change.show([thread.number])
-        await claims.follow(change, before, thread, repo)
-        await gates.follow(repo, change, before, replace(seen, thread=thread))
-        if thread.pull:
-            await store.save_files(
-                change.db, repo.id, thread.number, seen.files if thread.is_open else ()
-            )
-            if repo.config.overlaps.enabled:
-                await overlaps.follow(change, replace(seen, thread=thread), thread.pull)
-            if _standing(before) != _standing(thread):
-                await hints.pull_changed(change, thread.number)
-            if before is None and seen.updated_at < repo.record.since:
-                change.hush()  # It was here before Dibs: adopt it without a word.
+    await claims.follow(change, before, thread, repo)
+    await gates.follow(repo, change, before, seen)
+    await backlog.follow(change, seen)
+    if thread.pull:
+        await store.save_files(
+            change.db, repo.id, thread.number, seen.files if thread.is_open else ()
+        )
+        if repo.config.overlaps.enabled:
+            await overlaps.follow(change, seen, thread.pull)
+        if _standing(before) != _standing(thread):
+            await hints.pull_changed(change, thread.number)
+        if before is None:
+            change.show([thread.number])
+    if before is None and seen.updated_at < repo.record.since:
+        change.hush()  # It was here before Dibs: adopt it without a word.
 
 
 async def observe_merge(repo: Repo, change: Change, number: int) -> bool:

@@ -9,7 +9,7 @@ from bot import labels, tasks
 from bot.claims import branches
 from bot.commands.syntax import command_lines
 from bot.github import threads as github
-from bot.github.remote import login_of
+from bot.github.remote import PageInfo, login_of
 from bot.markdown import own_lines
 from bot.people import AGENT_NAME
 from bot.repo import Repo
@@ -38,6 +38,12 @@ async def read_many(
     return {n: await _sighting(repo, n, look, seen_at) for n, look in looks.items()}
 
 
+async def open_issues(repo: Repo, cursor: str | None) -> tuple[list[Sighting], PageInfo]:
+    seen_at = repo.now
+    looks, page = await github.open_issues(repo.github, cursor, repo.record.since)
+    return [await _sighting(repo, n, look, seen_at) for n, look in looks.items()], page
+
+
 async def _sighting(repo: Repo, number: int, look: github.Look, seen_at: datetime) -> Sighting:
     node = look.node
     pull = node if isinstance(node, github.PullRequest) else None
@@ -61,6 +67,7 @@ async def _sighting(repo: Repo, number: int, look: github.Look, seen_at: datetim
         node.closed_at,
         tuple(acts),
         look.standing,
+        look.details,
     )
 
 

@@ -115,3 +115,25 @@ async def test_bad_input_is_refused_by_name(writer):
     assert "too long" in (await writer.refused("POST", "issues/1/comments", body="x" * 65_537))[1]
     assert await writer.refused("GET", "issues/2") == (404, "Not Found")
     assert await writer.refused("GET", "pulls/1") == (404, "Not Found")
+
+
+async def test_blockers_and_sub_issues_are_linked_by_id(writer, reader):
+    first, second = [(await writer.ok("POST", "issues", title="Task"))["id"] for _ in range(2)]
+    blockers = "issues/1/dependencies/blocked_by"
+    query = """{ repository(owner: "acme", name: "shop") { issue(number: 1) {
+        blockedBy(first: 5) { totalCount } subIssues(first: 5) { totalCount } } } }"""
+
+    async def counts():
+        issue = (await writer.ok("POST", "/graphql", query=query))["data"]["repository"]["issue"]
+        return [links["totalCount"] for links in issue.values()]
+
+    await writer.ok("POST", blockers, issue_id=second)
+    await writer.ok("POST", "issues/1/sub_issues", sub_issue_id=second)
+    assert await counts() == [1, 1]
+    for id, status in ((first, 422), (second, 422), (1, 404)):
+        assert (await writer.refused("POST", blockers, issue_id=id))[0] == status
+    assert (await reader.refused("DELETE", f"{blockers}/{second}"))[0] in (403, 404)
+
+    await writer.ok("DELETE", f"{blockers}/{second}")
+    await writer.ok("DELETE", "issues/1/sub_issue", sub_issue_id=second)
+    assert await counts() == [0, 0]

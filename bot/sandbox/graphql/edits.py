@@ -1,4 +1,4 @@
-"""Who last edited the body of each issue and pull request. Only GraphQL tells."""
+"""Who has edited the body of each issue and pull request. Only GraphQL tells."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,7 +13,7 @@ class Edit:
     by: Account
 
 
-Edits = dict[Issue, Edit]
+Edits = dict[Issue, list[Edit]]  # The newest first. The last is the body's first version.
 
 
 def follow_edits(hub: Hub) -> Edits:
@@ -22,8 +22,9 @@ def follow_edits(hub: Hub) -> Edits:
     def hear(happening: Happening) -> None:
         payload = happening.payload
         if happening.name in ("issues", "pull_request") and "body" in payload.get("changes", ()):
-            number = payload.get("issue", payload)["number"]
-            edits[happening.repo.issues[number]] = Edit(hub.now(), happening.sender)
+            issue = happening.repo.issues[payload.get("issue", payload)["number"]]
+            earlier = edits.get(issue, [Edit(issue.created_at, issue.user)])
+            edits[issue] = [Edit(hub.now(), happening.sender), *earlier]
 
     hub.listeners.append(hear)
     return edits

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Unpack
 
 from bot.sandbox import access, git, model, pull_facts
 from bot.sandbox.graphql import objects, repositories, timeline
+from bot.sandbox.graphql.edits import Edit
 from bot.sandbox.graphql.pages import Page, Paging
 from bot.sandbox.graphql.refusal import moment
 from bot.sandbox.graphql.viewer import Viewer, actor, node_id, reading
@@ -43,7 +45,8 @@ class Conversation(timeline.Comment):
         self.state = state(issue)
         self.closed = issue.state == "closed"
         self.closed_at = issue.closed_at
-        edit = viewer.edits.get(issue)
+        self._edits = viewer.edits.get(issue, [])
+        edit = next(iter(self._edits), None)
         self.last_edited_at = edit and edit.at
         self.editor = edit and actor(edit.by)
 
@@ -77,11 +80,34 @@ class Conversation(timeline.Comment):
             **paging,
         )
 
+    def _visible(self, issues: Iterable[model.Issue], paging: Paging) -> Page[model.Issue]:
+        caller = self._viewer.caller
+        visible = (issue for issue in issues if access.allows(caller, issue.repo, reading(issue)))
+        return Page(visible, lambda issue: Issue(self._viewer, issue), **paging)
+
 
 class Issue(Conversation):
     def __init__(self, viewer: Viewer, issue: model.Issue) -> None:
         super().__init__(viewer, issue)
         self.state_reason = issue.state_reason and issue.state_reason.upper()
+
+    def assignees(self, **paging: Unpack[Paging]) -> Page[model.Account]:
+        return Page(self._issue.assignees, actor, **paging)
+
+    def user_content_edits(self, **paging: Unpack[Paging]) -> Page[Edit]:
+        return Page(self._edits, UserContentEdit, **paging)
+
+    def blocked_by(self, **paging: Unpack[Paging]) -> Page[model.Issue]:
+        return self._visible(self._issue.blocked_by, paging)
+
+    def sub_issues(self, **paging: Unpack[Paging]) -> Page[model.Issue]:
+        return self._visible(self._issue.sub_issues, paging)
+
+
+class UserContentEdit:
+    def __init__(self, edit: Edit) -> None:
+        self.edited_at = edit.at
+        self.editor = actor(edit.by)
 
 
 class PullRequest(Conversation):
@@ -139,12 +165,7 @@ class PullRequest(Conversation):
         return Page(commits, lambda each: PullRequestCommit(self._commit(each.sha)), **paging)
 
     def closing_issues_references(self, **paging: Unpack[Paging]) -> Page[model.Issue]:
-        visible = (
-            issue
-            for issue in pull_facts.closing_issues(self._viewer.hub, self._pull)
-            if access.allows(self._viewer.caller, issue.repo, reading(issue))
-        )
-        return Page(visible, lambda issue: Issue(self._viewer, issue), **paging)
+        return self._visible(pull_facts.closing_issues(self._viewer.hub, self._pull), paging)
 
     def latest_opinionated_reviews(
         self, writers_only: bool | None, **paging: Unpack[Paging]

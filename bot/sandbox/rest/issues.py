@@ -8,7 +8,8 @@ from aiohttp import web
 from msgspec import UNSET, Meta, UnsetType
 
 from bot.sandbox import access, issues, pulls
-from bot.sandbox.model import Account, Issue, Json, Label
+from bot.sandbox.errors import found, invalid
+from bot.sandbox.model import Account, Issue, Json, Label, Pull
 from bot.sandbox.rest.routing import Ask, Routes
 from bot.sandbox.shapes import issues as shapes
 from bot.sandbox.shapes.accounts import optional_user
@@ -134,6 +135,45 @@ def unassign(ask: Ask, number: int, assignees: list[str]) -> Json:
     staying = [account for account in issue.assignees if account not in leaving]
     issues.set_assignees(ask.hub, issue, ask.actor, staying)
     return shapes.issue(issue)
+
+
+@routes("POST /issues/{number}/dependencies/blocked_by", "issues:write", "triage", status=201)
+def add_blocker(ask: Ask, number: int, issue_id: int) -> Json:
+    return _link(ask, ask.issue(number), ask.issue(number).blocked_by, issue_id)
+
+
+@routes("DELETE /issues/{number}/dependencies/blocked_by/{issue_id}", "issues:write", "triage")
+def remove_blocker(ask: Ask, number: int, issue_id: int) -> Json:
+    return _unlink(ask.issue(number), ask.issue(number).blocked_by, issue_id)
+
+
+@routes("POST /issues/{number}/sub_issues", "issues:write", "triage", status=201)
+def add_sub_issue(ask: Ask, number: int, sub_issue_id: int) -> Json:
+    return _link(ask, ask.issue(number), ask.issue(number).sub_issues, sub_issue_id)
+
+
+@routes("DELETE /issues/{number}/sub_issue", "issues:write", "triage")
+def remove_sub_issue(ask: Ask, number: int, sub_issue_id: int) -> Json:
+    return _unlink(ask.issue(number), ask.issue(number).sub_issues, sub_issue_id)
+
+
+def _link(ask: Ask, issue: Issue, links: list[Issue], id: int) -> Json:
+    """GitHub announces links in events of their own, which the sandbox does not send."""
+    repos = (r for r in ask.hub.repositories.values() if access.allows(ask.credential, r, READ))
+    other = _with_id((each for repo in repos for each in repo.issues.values()), id)
+    if other in (issue, *links) or Pull in (type(issue), type(other)):
+        raise invalid("Issue", field="issue_id")
+    links.append(other)
+    return shapes.issue(issue)
+
+
+def _unlink(issue: Issue, links: list[Issue], id: int) -> Json:
+    links.remove(_with_id(links, id))
+    return shapes.issue(issue)
+
+
+def _with_id(among: Iterable[Issue], id: int) -> Issue:
+    return found(next((issue for issue in among if issue.id == id), None))
 
 
 @routes("GET /issues/events", READ)
