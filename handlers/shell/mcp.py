@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from mcp import types
@@ -85,12 +85,9 @@ class Session:
 
     async def _send(self, command: Command) -> Result:
         """Hosts give up on a slow tool, so it waits long only when it is told how long."""
-        result: Result
         if command.waits and getattr(command, "timeout", None):
-            result = await asyncio.to_thread(self._client.call, command)
-        else:
-            result, _ = await asyncio.to_thread(self._client.ask, command)
-        return result
+            return cast(Result, await asyncio.to_thread(self._client.call, command))
+        return cast(Result, (await asyncio.to_thread(self._client.ask, command))[0])
 
 
 def _offered(kind: type[Command]) -> set[str]:
