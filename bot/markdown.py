@@ -3,18 +3,27 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from functools import cache
+from typing import TYPE_CHECKING
 
-from markdown_it import MarkdownIt
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
-# Emphasis and links stay off, so that `**/*.py` and URLs come through as they were typed.
-_parser = MarkdownIt("zero", {"html": True}).enable(
-    [
-        *("blockquote", "code", "fence", "heading", "hr", "html_block", "list"),
-        *("backticks", "html_inline", "newline"),
-    ]
-)
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre)\b", re.IGNORECASE)
 _INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u2060\ufeff"))
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # Slow to import, and the CLI never needs it.
+
+    # Emphasis and links stay off, so that `**/*.py` and URLs come through as they were typed.
+    return MarkdownIt("zero", {"html": True}).enable(
+        [
+            *("blockquote", "code", "fence", "heading", "hr", "html_block", "list"),
+            *("backticks", "html_inline", "newline"),
+        ]
+    )
 
 
 def own_lines(text: str) -> Iterator[str]:
@@ -28,7 +37,7 @@ def own_lines(text: str) -> Iterator[str]:
 
 def _unquoted_lines(text: str) -> Iterator[str]:
     quoted = 0
-    for block in _parser.parse(text):
+    for block in _parser().parse(text):
         line, own = "", False
         for token in block.children or [block]:
             match token.type:

@@ -4,19 +4,49 @@ import json
 
 import click
 
+from handlers.shell import commands
+from handlers.shell.program import Program, shared_options
+from handlers.shell.session import Session
+from handlers.shell.worktrees import commands as worktrees
 from handlers.simulate import simulate
 
 PROBABILITY = click.FloatRange(0, 1)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "dibs",
+    cls=Program,
+    params=shared_options(),
+    context_settings={"help_option_names": ["-h", "--help"], "token_normalize_func": str.lower},
+)
 @click.version_option(package_name="dibs")
-def main() -> None:
-    """Lets many coding agents and people work on one repository without colliding."""
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Lets many coding agents and people work on one repository without colliding.
+
+    Set DIBS_URL to your server's address. Then, in a clone, `dibs start` claims a task and makes
+    its worktree, and `dibs finish --queue` lands the work.
+    """
+    if context.obj.as_json:
+        context.default_map = {name: {"as_json": True} for name in main.commands}
 
 
-main.add_command(simulate)
+commands.add_to(main)
+for command in (worktrees.start, worktrees.push, worktrees.finish, worktrees.gc, simulate):
+    main.add_command(command)
+
+
+@main.command(params=shared_options(json=False))
+@click.pass_obj
+def mcp(session: Session) -> None:
+    """Offer the commands to an agent as MCP tools, over stdio.
+
+    It makes up a name for the agent if it has none.
+    """
+    from handlers.shell.mcp import serve
+
+    serve(session.named_client())
 
 
 @main.command()

@@ -1,36 +1,27 @@
-"""Sending a command to the server. It is the standard library's client, which loads fastest."""
+"""Sending a command to the server."""
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from http.client import HTTPException
 from math import ceil, inf
 from typing import Any
-from urllib import request
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import msgspec
 from msgspec.structs import replace
 
 from bot.commands.declare import Command
 from bot.commands.results import Failure, Result
+from bot.commands.table import Help
 from bot.durations import parse_duration
 from handlers.api import contract
+from handlers.shell import transport
+from handlers.shell.failed import Failed
 
-ANSWER_SECONDS = 60
+__all__ = ["Client", "Failed", "blocks", "deadline_of", "with_deadline"]
+
 RECONNECT_SECONDS = 0.5
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
-
-
-class Failed(Exception):
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(failure.message)
-        self.failure = failure
-
-    @classmethod
-    def because(cls, error: Any, message: str) -> "Failed":
-        return cls(Failure(error, message=message))
 
 
 @dataclass
@@ -43,45 +34,54 @@ class Client:
     sleep: Callable[[float], None] = time.sleep
 
     def __post_init__(self) -> None:
-        address = urlsplit(self.url)
-        self._is_local = address.hostname in LOOPBACK
-        if address.scheme != "https" and not (address.scheme == "http" and self._is_local):
+        if not transport.is_private(self.url):
             raise Failed.because(
-                "usage", "A token is sent only over HTTPS or loopback. Check `DIBS_URL`."
+                "usage",
+                "A token is sent only over HTTPS or loopback. "
+                "Set `DIBS_URL` to an address such as `https://dibs.example.com`.",
             )
 
     def call(self, command: Command, on_waiting: Callable[[Any], None] = lambda _: None) -> Any:
         """The final answer, however long it takes. A wait outlasts a restart of the server."""
-        deadline = time.monotonic() + _patience(command)
-        waiting = False
+        deadline = deadline_of(command)
+        if blocks(command):
+            # A wait that is cut off looks just like a server that was never there, so ask first.
+            self.ask(Help(("help",)))
+        else:
+            result, pending = self.ask(command)
+            if not pending:
+                return result
+            on_waiting(result)
+        return self.wait(command, deadline, on_waiting)
+
+    def wait(self, command: Command, deadline: float, on_waiting: Callable[[Any], None]) -> Any:
+        """Ask until the answer is final. `on_waiting` gets the others, and each outage."""
         while True:
             try:
                 result, pending = self.ask(command)
                 if not pending:
                     return result
-                waiting = True
                 on_waiting(result)
             except Failed as failed:
-                waiting |= isinstance(failed.__cause__, ConnectionResetError) and command.waits
-                if failed.failure.error != "unavailable" or not waiting:
+                if failed.failure.error != "unavailable":
                     raise
+                on_waiting(Result(message=f"{failed} Still trying."))
                 self.sleep(RECONNECT_SECONDS)
                 if time.monotonic() >= deadline:
                     raise Failed.because("timed_out", f"Timed out waiting. {failed}") from None
-            if deadline < inf:
-                left = max(1, ceil(deadline - time.monotonic()))
-                command = replace(command, timeout=f"{left}s")
+            command = with_deadline(command, deadline)
 
     def ask(self, command: Command) -> tuple[Any, bool]:
         """One answer, of the type that the command `returns`, and whether it is still pending."""
         command = replace(command, agent=command.agent or self.agent)
-        status, body = self._post(contract.path(type(command), quote(self.repository)), command)
+        url = self.url.rstrip("/") + contract.path(type(command), quote(self.repository))
+        status, body = transport.send("POST", url, self.token, command)
         succeeded = status in (HTTPStatus.OK, contract.STILL_WAITING)
         try:
             result: Result = msgspec.json.decode(
                 body, type=command.returns if succeeded else Failure
             )
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, UnicodeError):
             message = f"{self.url} answered {status}, and not as Dibs does."
             raise Failed.because("unavailable", message) from None
         self.news += result.news
@@ -89,25 +89,22 @@ class Client:
             raise Failed(result)
         return result, status == contract.STILL_WAITING
 
-    def _post(self, path: str, command: Command) -> tuple[int, bytes]:
-        # With just these handlers, no redirect is followed and every status is an answer.
-        opener = request.OpenerDirector()
-        opener.add_handler(request.ProxyHandler({} if self._is_local else None))
-        opener.add_handler(request.HTTPHandler())
-        opener.add_handler(request.HTTPSHandler())
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
-        sent = request.Request(self.url.rstrip("/") + path, msgspec.json.encode(command), headers)
-        try:
-            with opener.open(sent, timeout=ANSWER_SECONDS) as response:
-                return response.status, response.read()
-        except (OSError, HTTPException) as error:
-            reason = getattr(error, "reason", error)
-            raise Failed.because("unavailable", f"Cannot reach {self.url}: {reason}.") from error
+
+def blocks(command: Command) -> bool:
+    """Whether it may hold its caller. One that has a `--wait` does so only when asked to."""
+    return command.waits and getattr(command, "wait", True)
 
 
-def _patience(command: Command) -> float:
+def deadline_of(command: Command) -> float:
     timeout = getattr(command, "timeout", None) if command.waits else None
     try:
-        return inf if timeout is None else parse_duration(timeout).total_seconds()
+        patience = inf if timeout is None else parse_duration(timeout).total_seconds()
     except ValueError:
         return inf  # The server says what is wrong with it.
+    return time.monotonic() + patience
+
+
+def with_deadline(command: Command, deadline: float) -> Command:
+    if deadline == inf:
+        return command
+    return replace(command, timeout=f"{max(1, ceil(deadline - time.monotonic()))}s")

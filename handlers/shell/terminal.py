@@ -1,0 +1,38 @@
+"""Dibs's Markdown, as text for a terminal."""
+
+import re
+
+import click
+
+_CODE = r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
+_MARKUP = re.compile(
+    r"^(?P<fence>`{3,})\w*\n(?P<block>(?s:.*?))\n(?P=fence)$"
+    rf"|{_CODE}"
+    r"|\*\*(?P<bold>[^*`\n]+)\*\*"
+    r"|\[(?P<label>(?:`[^`\n]*`|[^]`\n])+)\]\((?:<(?P<url>[^>\s]+)>|(?P<bare_url>[^)\s]+))\)",
+    re.MULTILINE,
+)
+_COMMENT_COMMAND = re.compile(r"^/(?=dibs\b)", re.MULTILINE)
+
+
+def show(markdown: str, *, err: bool = False) -> None:
+    """Styles are left out unless the stream is a terminal."""
+    if markdown:
+        click.echo(styled(markdown), err=err)
+
+
+def styled(markdown: str) -> str:
+    return _MARKUP.sub(_styled, printable(markdown))
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+def _styled(found: re.Match[str]) -> str:
+    if found["bold"]:
+        return click.style(found["bold"], bold=True)
+    if found["label"]:
+        return f"{styled(found['label'])} ({found['url'] or found['bare_url']})"
+    text = found["code"].strip() if found["code"] else found["block"]
+    return click.style(_COMMENT_COMMAND.sub("", text), fg="cyan")

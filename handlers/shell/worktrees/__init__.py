@@ -1,0 +1,1 @@
+"""A worktree for each task: `start`, `push`, `finish` and `gc`."""
