@@ -79,7 +79,10 @@ async def _obey(repo: Repo, seen: Sighting, act: Act) -> None:
     async with Call(
         repo, act.login, agent, seen.thread, seen.standing, by_label=act.kind != "command"
     ) as call:
-        reply = await run(call, command)
+        try:
+            reply = await run(call, command)
+        except Refused as refusal:
+            raise Refused(" ".join([*call.news, refusal.reason]), refusal.next_step) from None
         answer = " ".join(filter(None, [*call.news, _worth_saying(reply, act)]))
         await _finish(await call.begin(), act, answer)
 

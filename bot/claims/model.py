@@ -104,7 +104,7 @@ class Claim(Struct, frozen=True):
 
     def owned_by(self, agent: Agent, thread: int | None) -> "Claim":
         ttl = PULL_TTL if agent.pull and self.ttl == TTL else self.ttl
-        return replace(self, agent=agent, thread=thread, ttl=ttl)
+        return replace(self, agent=agent, thread=thread, ttl=ttl, uncollected=False)
 
     def renewed(self, now: datetime) -> "Claim":
         if self.held:

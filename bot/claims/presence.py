@@ -25,7 +25,9 @@ async def check_in(repo: Repo, agent: Agent) -> list[str]:
                    WHERE repository = $1 AND agent ->> 'login' = $2 AND held AND NOT uncollected
                    AND coalesce(lent_by, agent ->> 'name') = $3 AND ($3 <> '' OR agent = $5)
                    FOR UPDATE SKIP LOCKED))
-           SELECT EXISTS (SELECT FROM news WHERE repository = $1 AND agent = $5)""",
+           SELECT EXISTS (SELECT FROM news WHERE repository = $1 AND agent = $5),
+                  -- A crash that loses this renewal is downtime, which extends the lease anyway.
+                  set_config('synchronous_commit', 'off', true)""",
         repo.id,
         agent.login,
         agent.name,

@@ -1,7 +1,6 @@
 """Running a command for a caller who is there to wait for the answer."""
 
 import asyncio
-from contextlib import suppress
 from dataclasses import dataclass, field
 from math import inf
 
@@ -37,14 +36,22 @@ class Conversation:
         while True:
             async with self._call(command) as call:
                 reply = await run(call, command)
-            if reply.pending is None or not await self._wait(reply.pending, until):
-                break
+            if reply.pending is None:
+                return reply
+            try:
+                async with asyncio.timeout_at(until):
+                    cursor = self.repo.record.last_event
+                    if not await self.feed.until(self.repo.id, cursor, reply.pending.until):
+                        return reply
+            except TimeoutError:
+                if seconds > HOLD_SECONDS:
+                    return reply
+                await _give_up(reply.pending)
+                raise TimedOut(reply.text) from None
+            except asyncio.CancelledError:  # The caller has hung up.
+                await _give_up(reply.pending)
+                raise
             self.repo = await self.repo.reload()
-        timed_out = seconds <= HOLD_SECONDS and asyncio.get_running_loop().time() >= until - 0.01
-        if reply.pending and timed_out:
-            await _give_up(reply.pending)
-            raise TimedOut(reply.text)
-        return reply
 
     def _call(self, command: Command) -> Call:
         agent = Agent(self.login, command.agent)
@@ -53,17 +60,6 @@ class Conversation:
     async def _start_work(self, command: Command) -> None:
         if not self.repo.record.active and await may_write(self._call(command)):
             self.repo = await config.start_work(self.repo)
-
-    async def _wait(self, pending: Pending, until: float) -> bool:
-        try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout_at(until):
-                    cursor = self.repo.record.last_event
-                    return await self.feed.until(self.repo.id, cursor, pending.until)
-        except asyncio.CancelledError:  # The caller has hung up.
-            await _give_up(pending)
-            raise
-        return False
 
 
 async def _give_up(pending: Pending) -> None:
