@@ -1,12 +1,16 @@
-"""From a merge's webhook to its gate being open in the store: `python -m benchmarks.gates`."""
+"""From a merge's webhook to its gates being open in the store: `python -m benchmarks.gates`."""
 
 from time import perf_counter
 
 import uvloop
 
 from benchmarks.rig import Rig, running, spread
+from bot.commands import table
+from handlers.api import contract
+from handlers.playground import REPOSITORY
 
 MERGES = 100
+CROWD, CROWDED_MERGES = 1000, 3
 
 
 async def gated_pull(rig: Rig, branch: str) -> int:
@@ -17,23 +21,48 @@ async def gated_pull(rig: Rig, branch: str) -> int:
     return pull
 
 
+async def crowded_pull(rig: Rig, branch: str, issues: list[int]) -> int:
+    """One that has a gate of its own for each issue."""
+    pull = await rig.open_pull(branch)
+    url = rig.webhook_url.removesuffix("/webhook") + contract.path(table.GateAdd, REPOSITORY)
+    headers = {"Authorization": f"Bearer {rig.github.add_token('writer')}"}
+    for issue in issues:
+        gate = {"kind": "gh:pr", "target": str(pull), "blocks": [str(issue)]}
+        async with rig.session.post(url, json=gate, headers=headers) as reply:
+            reply.raise_for_status()
+    assert await rig.db.value("SELECT count(*) FROM gates WHERE state = 'pending'") == len(issues)
+    return pull
+
+
 async def time_to_open(rig: Rig, pull: int) -> float:
     async with rig.intercepting() as held:
         await rig.writer.call("PUT", f"/pulls/{pull}/merge")
     start = perf_counter()
     for webhook in held:  # The push and the close, in the sandbox's order.
         await rig.deliver(webhook)
-    await rig.until("SELECT state = 'open' FROM gates WHERE target = $1", str(pull))
+    await rig.until("SELECT NOT EXISTS (SELECT FROM gates WHERE state <> 'open')")
     return perf_counter() - start
 
 
-async def main() -> None:
+async def one_gate() -> list[float]:
     async with running() as rig:
-        times = [
+        return [
             await time_to_open(rig, await gated_pull(rig, f"topic-{number}"))
             for number in range(MERGES)
         ]
-    print(f"{MERGES} merges, webhook to open gate: {spread(times)}")
+
+
+async def many_gates() -> float:
+    async with running() as rig:
+        issues = [await rig.writer.open_issue("Follow up") for _ in range(CROWD)]
+        await rig.until("SELECT count(*) = $1 FROM threads", CROWD)
+        return await time_to_open(rig, await crowded_pull(rig, "topic", issues))
+
+
+async def main() -> None:
+    print(f"{MERGES} merges, webhook to open gate: {spread(await one_gate())}")
+    times = [await many_gates() for _ in range(CROWDED_MERGES)]
+    print(f"{CROWDED_MERGES} merges, webhook to {CROWD} open gates: {spread(times)}")
 
 
 if __name__ == "__main__":

@@ -8,9 +8,7 @@ from bot.change import Change
 from bot.claims import presence
 from bot.claims import store as claim_store
 from bot.config import refresh as config
-from bot.gates import kinds as gate_kinds
-from bot.gates import store as gate_store
-from bot.gates.model import Condition
+from bot.gates import threads as gates
 from bot.github.comments import User
 from bot.publish import displays
 from bot.queue import candidates, hints, pushes
@@ -20,9 +18,10 @@ from bot.store.jobs import Kind
 from bot.threads.observe import observe_merge, record_comment
 from handlers import payloads
 
+_CHANGES_STATE = ("closed", "reopened", "deleted", "transferred")
 _WORTH_A_LOOK = frozenset(
     {
-        *("opened", "edited", "closed", "reopened", "deleted", "transferred"),
+        *("opened", "edited", *_CHANGES_STATE),
         *("labeled", "unlabeled", "synchronize", "ready_for_review", "converted_to_draft"),
     }
 )
@@ -38,14 +37,16 @@ class Context:
     def is_own(self, user: User | None) -> bool:
         return user is not None and user.login == self.own_login
 
-    def look_at(self, number: int, event: payloads.Payload) -> None:
+    async def look_at(self, number: int, event: payloads.Payload) -> None:
+        if event.action in _CHANGES_STATE:
+            await gates.state_may_have_changed(self.change, number)
         news = event.action not in ("labeled", "unlabeled") or not self.is_own(event.sender)
         if self.repo.record.active and event.action in _WORTH_A_LOOK and news:
             self.change.request(Kind.THREAD, number)
 
 
 async def issues(context: Context, event: payloads.IssueEvent) -> None:
-    context.look_at(event.issue.number, event)
+    await context.look_at(event.issue.number, event)
 
 
 async def issue_comment(context: Context, event: payloads.CommentEvent) -> None:
@@ -74,7 +75,7 @@ async def pull_request(context: Context, event: payloads.PullEvent) -> None:
         await pushes.judge(
             context.repo, context.change, pull.number, event.sender.canonical, pull.updated_at
         )
-    context.look_at(pull.number, event)
+    await context.look_at(pull.number, event)
 
 
 async def pull_request_review(context: Context, event: payloads.PullEvent) -> None:
@@ -113,9 +114,7 @@ async def status(context: Context, event: payloads.StatusEvent) -> None:
 
 async def workflow_run(context: Context, event: payloads.WorkflowRunEvent) -> None:
     change, run = context.change, event.workflow_run
-    condition = Condition(gate_kinds.RUN, str(run.id))
-    if await gate_store.watching(change.db, change.repository, condition):
-        change.request(Kind.GATE, condition)
+    await gates.run_changed(change, run.id, run.workflow_id)
     going = event.action != "completed"
     if not going:
         await hints.checks_changed(change, run.head_sha)

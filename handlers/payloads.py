@@ -59,6 +59,7 @@ class CheckRun(Struct):
 
 class WorkflowRun(Struct):
     id: Id
+    workflow_id: Id
     head_sha: str
     head_branch: str | None = None
 

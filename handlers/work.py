@@ -7,7 +7,7 @@ from bot.app import App
 from bot.claims import expiry, news
 from bot.claims.close_out import close_out
 from bot.config import refresh as config
-from bot.gates import settle as gates
+from bot.gates import checking, dependencies
 from bot.gates.model import Condition
 from bot.github import runs
 from bot.publish.publisher import publish
@@ -30,6 +30,9 @@ async def perform(app: App, job: Job) -> datetime | None:
         case Kind.INSTALLATION:
             await installations.refresh(app, int(job.key))
             return None
+        case Kind.GATE:  # Its repository may be gone, and others' gates still waiting.
+            await checking.check(app, Condition.parse(job.key))
+            return None
         case Kind.TIDY:
             await deliveries.prune(app.db, app.clock.now())
             await jobs.prune(app.db)
@@ -43,7 +46,7 @@ async def perform(app: App, job: Job) -> datetime | None:
 
 async def _perform_in(repo: Repo, job: Job) -> datetime | None:
     match job.kind:
-        case Kind.QUEUE | Kind.PUBLISH | Kind.GATE | Kind.EXPIRY if not repo.record.active:
+        case Kind.QUEUE | Kind.PUBLISH | Kind.GATE_TIMEOUT | Kind.EXPIRY if not repo.record.active:
             pass  # Left from an earlier installation. Starting work again asks for them anew.
         case Kind.QUEUE:
             return await take_turn(repo, job.key)
@@ -59,8 +62,10 @@ async def _perform_in(repo: Repo, job: Job) -> datetime | None:
             await close_out(repo, int(job.key))
         case Kind.STRAY_RUN:
             await runs.cancel(repo.github, int(job.key))
-        case Kind.GATE:
-            await gates.check(repo, Condition.parse(job.key))
+        case Kind.GATE_TIMEOUT:
+            return await checking.time_out(repo)
+        case Kind.DEPENDENCIES:
+            await dependencies.judge(repo, int(job.key))
         case Kind.CONFIG:
             await config.refresh(repo)
         case Kind.CONFIG_REPORT:

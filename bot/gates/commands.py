@@ -1,50 +1,36 @@
+from contextlib import suppress
 from typing import Any
 
-from msgspec import convert
+from msgspec.structs import replace
 
 from bot import tasks
-from bot.change import Change
 from bot.commands import results, table
 from bot.commands.call import Call, Reply, listing
-from bot.commands.results import Gates
-from bot.gates import kinds, settle, store, wording
-from bot.gates.model import Condition, Reading
+from bot.commands.results import Gates, OneGate
+from bot.gates import access, asked, checking, cycles, settle, store, waiting, wording
+from bot.gates.model import HUMAN, Gate, Reading
+from bot.github.errors import GitHubError
 from bot.markdown import code
-from bot.refusal import Refused
-from bot.store.jobs import Kind
-from bot.threads import store as thread_store
+from bot.people import is_bot
+from bot.refusal import Forbidden, Refused
+from bot.repo import Repo
+from bot.threads.observe import look, observe
 
 
 async def add(call: Call, command: table.GateAdd) -> Reply:
-    kind = kinds.KINDS[command.kind]
-    example = f"For example: `/dibs gate add {command.kind} {kind.example}`."
-    if not command.target:
-        raise Refused(f"A `{command.kind}` gate needs a {kind.noun}.", example)
-    try:
-        condition = Condition(command.kind, kind.parse(command.target, call.repo.record.full_name))
-    except ValueError as error:
-        raise Refused(str(error), example) from None
-    reading = await kind.read(call.repo, condition.target)
-    if reading is None:
-        raise Refused(f"There is no {kind.noun} {code(condition.target)} here.", example)
-    blocks = list(dict.fromkeys([await call.open_task(task) for task in command.blocks or [None]]))
-
+    aim, terms = await asked.for_gate(call, command)
     change = await call.begin()
-    if condition.kind == kinds.PULL and await _waits_for(change, condition.target, set(blocks)):
-        raise Refused(
-            f"#{condition.target} could never merge: it would be waiting for itself.",
-            "`/dibs gate list` shows what waits for what.",
-        )
-    for gate in await store.watching(change.db, change.repository, condition):
-        if set(blocks) <= set(gate.blocks):
-            return Reply(wording.added(gate))
-    gate = await store.add(change, condition, blocks, reading, command.reason, call.login)
-    change.log("gate.added", gate=gate.id, condition=condition, blocks=blocks, by=call.login)
-    change.request(Kind.GATE, condition)  # Its webhook may have come since the reading.
-    await settle.show_blocked(change, blocks)
-    return Reply(
-        wording.added(gate), [tasks.number(task) for task in blocks if gate.state != "open"]
-    )
+    for gate in await store.commanded(change.db, change.repository, terms.blocks):
+        if gate.meets(aim, terms):
+            return Reply(wording.added(gate), data=OneGate(gate.result))
+    if objection := await cycles.objection(change, aim, terms.blocks):
+        raise objection
+    gate = await settle.create(change, aim, terms)
+    if gate.state == "open":
+        return Reply(wording.added(gate), data=OneGate(gate.result))
+    await checking.catch_up(change, aim)
+    await settle.show_blocked(change, gate.blocks)
+    return Reply(wording.added(gate), list(map(tasks.number, gate.blocks)), OneGate(gate.result))
 
 
 async def resolve(call: Call, command: table.GateResolve) -> Reply:
@@ -53,34 +39,73 @@ async def resolve(call: Call, command: table.GateResolve) -> Reply:
     if gate is None:
         raise Refused(f"There is no gate {command.id}.", "`/dibs gate list` shows the gates.")
     if gate.state == "open":
-        return Reply(f"Gate {gate.id} is open already: {gate.detail}.")
-    await settle.move(change, [gate], Reading("open", f"{code(call.login)} resolved it"))
-    return Reply(f"Gate {gate.id} is open.", [tasks.number(task) for task in gate.blocks])
+        return Reply(f"Gate {gate.id} is open already: {gate.detail}.", data=OneGate(gate.result))
+    if gate.kind == HUMAN:
+        _require_the_person(call, gate)
+    reading = Reading("open", f"{code(call.login)} resolved it")
+    await settle.move(change, [gate], reading, by=call.login)
+    opened = replace(gate, state=reading.state, detail=reading.detail)
+    shown_on = list(map(tasks.number, gate.blocks))
+    return Reply(f"Gate {gate.id} is open.", shown_on, OneGate(opened.result))
+
+
+def _require_the_person(call: Call, gate: Gate) -> None:
+    if gate.by and gate.by != call.login.lower():
+        raise Forbidden(f"Only {code(gate.by)} may resolve gate {gate.id}.", "Ask them to.")
+    if is_bot(call.login) or call.agent.name:
+        raise Forbidden(
+            f"Gate {gate.id} waits for a person, and this came from a bot or an agent.",
+            "A person resolves it with no agent's name, and not on their own agent's pull request.",
+        )
 
 
 async def list_gates(call: Call, command: table.GateList) -> Reply:
-    gates = await store.listed(call.repo.db, call.repo.id, with_open=command.all)
+    gates = await store.listed(call.db, call.repo.id, with_open=command.all)
+    names = await _private_names(call, gates)
     return Reply(
         listing(wording.listing(gates), "No gate is blocking anything."),
-        data=Gates(tuple(convert(gate, results.Gate, from_attributes=True) for gate in gates)),
+        data=Gates(tuple(_as_seen(gate, names.get(gate.condition.source)) for gate in gates)),
     )
 
 
-async def _waits_for(change: Change, pull: str, blocked: set[str]) -> bool:
-    """Whether the pull request is one of these tasks, or waits for one through any gates."""
-    reached: set[str] = set()
-    frontier = {pull}
-    while frontier:
-        threads = await thread_store.many(change.db, change.repository, map(int, frontier))
-        found = frontier.union(*(thread.tasks for thread in threads.values()))
-        reached |= found
-        gates = await store.blocking(change.db, change.repository, found)
-        frontier = {gate.target for gate in gates if gate.kind == kinds.PULL} - reached
-    return not reached.isdisjoint(blocked)
+async def _private_names(call: Call, gates: list[Gate]) -> dict[int, str]:
+    """The unnamed sources that this caller may read. A comment is for everyone, and gets none."""
+    names = {}
+    sources = {
+        gate.condition.source for gate in gates if gate.condition.is_thread and not gate.target
+    }
+    for id in sources if call.bearer else ():
+        source = await Repo.load(call.repo.app, id)
+        with suppress(GitHubError):
+            if source and await access.may_read(source, [call.login], call.bearer):
+                names[id] = source.record.full_name
+    return names
+
+
+def _as_seen(gate: Gate, source: str | None) -> results.Gate:
+    return replace(gate.result, target=f"{source}#{gate.condition.key}") if source else gate.result
+
+
+async def check(call: Call, command: table.GateCheck) -> Reply:
+    repo = call.repo
+    for condition in {gate.condition for gate in await store.listed(call.db, repo.id)}:
+        if condition.is_thread and condition.source == repo.id:
+            if seen := await look(repo, int(condition.key), with_standing=False):
+                await observe(repo, seen)
+        elif condition.is_on_github:
+            try:
+                await checking.check(repo.app, condition)
+            except GitHubError:
+                if condition.source == repo.id:  # Another's error may give its name away.
+                    raise
+    await checking.time_out(repo)
+    return await list_gates(call, table.GateList())
 
 
 IMPLEMENTATIONS: dict[Any, Any] = {
     table.GateAdd: add,
     table.GateResolve: resolve,
     table.GateList: list_gates,
+    table.GateCheck: check,
+    table.Wait: waiting.wait,
 }

@@ -30,6 +30,8 @@ class Kind(StrEnum):
     QUEUE = "queue"
     STRAY_RUN = "stray-run"
     GATE = "gate"
+    GATE_TIMEOUT = "gate-timeout"
+    DEPENDENCIES = "dependencies"
     CONFIG = "config"
     THREAD = "thread"
     CLOSE_OUT = "close-out"
