@@ -1,7 +1,8 @@
 """Which ready tasks come first for an agent."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import groupby, islice
 
 from bot.backlog import store
@@ -18,21 +19,30 @@ _LABEL_PREFIX = re.compile(r"^[^:/]*[:/]+\s*")  # As in `area/auth` and `compone
 
 
 async def best(db: Queries, repo: Repo, agent: Agent, wish: Wish, count: int = 1) -> list[int]:
+    ready = await store.ready(db, repo.id, wish, count)
+    if not any(_paths(task, repo.config.components) for task in ready):
+        return [task.number for task in ready]
     territory = await Territory.around(db, repo.id, agent)
-    ahead = LOOK_AHEAD if territory.claims or territory.pulls else 0
-    ready = await store.ready(db, repo.id, wish, count + ahead)
-    ranked = clear_first(ready, territory, repo.config.components)
-    return [task.number for task in islice(ranked, count)]
+
+    @cache
+    def is_taken(path: str) -> bool:
+        """A stranger's pull request, whose paths are not named, is in nobody's way."""
+        return any(overlap.theirs for overlap in territory.overlaps([path]))
+
+    def is_crowded(task: Task) -> bool:
+        return any(map(is_taken, _paths(task, repo.config.components)))
+
+    if any(map(is_crowded, ready)):
+        ready = await store.ready(db, repo.id, wish, count + LOOK_AHEAD)
+    return [task.number for task in islice(_clear_first(ready, is_crowded), count)]
 
 
-def clear_first(
-    tasks: Sequence[Task], territory: Territory, components: Mapping[str, Sequence[str]]
-) -> Iterator[Task]:
-    """Within each priority. A stranger's pull request, which names no paths, is in nobody's way."""
+def _clear_first(tasks: Sequence[Task], is_crowded: Callable[[Task], bool]) -> Iterator[Task]:
+    """Within each priority."""
     for _, peers in groupby(tasks, key=lambda task: task.priority):
         crowded = []
         for task in peers:
-            if any(overlap.theirs for overlap in territory.overlaps(_paths(task, components))):
+            if is_crowded(task):
                 crowded.append(task)
             else:
                 yield task

@@ -13,7 +13,7 @@ ELSEWHERE = 0  # Stands for a blocker in another repository.
 MAX_PATHS = 20
 
 # In order. An issue with no priority comes after those called medium and before those called low.
-_LEVELS = (
+_LEVELS: tuple[set[str], ...] = (
     {"0", "critical", "urgent", "blocker", "highest", "emergency"},
     {"1", "high", "important"},
     {"2", "medium", "med", "normal", "moderate"},

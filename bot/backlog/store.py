@@ -15,9 +15,10 @@ Obstacle = Literal["filtered", "taken", "pull", "done", "assigned", "gated", "bl
 _FIELDS = ", ".join(Task.__struct_fields__)
 _VALUES = ", ".join(f"${place + 2}" for place in range(len(Task.__struct_fields__)))
 _TRUSTED = "EXISTS (SELECT FROM jsonb_array_elements(endorsements) AS logins WHERE logins <@ $2)"
-_BLOCKED = """blockers <> '{}' AND cardinality(blockers) > (
-    SELECT count(*) FROM unnest(blockers) AS blocker JOIN threads ON threads.number = blocker
-    WHERE threads.repository = $1 AND state <> 'open' AND seen_at >= read_at)"""
+_BLOCKED = """blockers <> '{}' AND EXISTS (
+    SELECT FROM unnest(blockers) AS blocker WHERE (
+        SELECT state <> 'open' AND seen_at >= read_at FROM threads
+        WHERE repository = $1 AND number = blocker) IS NOT true)"""
 # What keeps an issue from being offered, or null.
 _OBSTACLE = f"""CASE
     WHEN NOT labels @> $5 OR labels && $6 THEN 'filtered'

@@ -1,8 +1,9 @@
 import asyncio
 
-from bot.backlog import commands
+from bot.backlog import commands, lookout
 from bot.github import threads
 from bot.sandbox import issues
+from bot.threads.observe import observe_many
 
 
 async def test_what_no_webhook_told_still_counts(world, file, offer):
@@ -88,3 +89,25 @@ async def test_32_agents_get_32_tasks_from_a_few_reads(world, old_backlog):
     reads = [c for c in world.calls()[before:] if c.path.endswith(("/graphql", "/issues"))]
     assert len(reads) < 24
     await world.settle()
+
+
+async def test_an_old_issues_dependency_holds_without_a_word(world, old_backlog):
+    await old_backlog(2, body={1: "Depends-on: #2"}.get)
+    world.github.install("old", ["old/shop"])
+    await world.settle()
+
+    assert (await world.agent(repository="old/shop")("next --dry-run")).task == "2"
+    assert world.writes() == []
+
+
+async def test_an_older_reading_does_not_undo_a_newer_one(world, file, offer, monkeypatch):
+    closed, task = await file(), await file()
+
+    async def overtaken(repo, sightings):
+        world.clock.advance(seconds=1)
+        await world.admin.close(closed)
+        await observe_many(repo, sightings)
+
+    monkeypatch.setattr(lookout, "observe_many", overtaken)
+
+    assert await offer() == task
