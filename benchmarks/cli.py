@@ -27,6 +27,11 @@ async def timed(*words: str | Path, folder: str, environment: dict[str, str]) ->
     return perf_counter() - start
 
 
+def processor_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 async def main() -> None:
     async with running() as rig:
         with TemporaryDirectory() as folder:
@@ -41,9 +46,11 @@ async def main() -> None:
 
             await run("git", "clone", "--quiet", f"{rig.github.api_url}/{REPOSITORY}.git", ".")
             tasks = [await rig.writer.open_issue("Fix it") for _ in range(CLAIMS)]
+            before = processor_seconds()
             claims = [await run(DIBS, "claim", str(task), "--as", f"a{task}") for task in tasks]
+            each = (processor_seconds() - before) / CLAIMS
             bare = [await run(sys.executable, "-c", "pass") for _ in range(CLAIMS)]
-    print(f"{CLAIMS} runs of `dibs claim`: {spread(claims)}")
+    print(f"{CLAIMS} runs of `dibs claim`: {spread(claims)}; {each * 1000:.0f} ms of CPU each")
     print(f"Python doing nothing: {spread(bare)}")
 
 

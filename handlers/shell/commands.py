@@ -47,18 +47,30 @@ class Subcommand(click.Command):
         return super().get_params(ctx)
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
-        arguments = (each for each in self.get_params(ctx) if isinstance(each, click.Argument))
+        arguments = self._arguments(ctx)
         return [
             "[OPTIONS]",
             *(f"{a.metavar}" if a.required else f"[{a.metavar}]" for a in arguments),
         ]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        described = msgspec.json.schema(self.kind)["$defs"][self.kind.__name__]["properties"]
+        if arguments := self._arguments(ctx):
+            with formatter.section("Arguments"):
+                formatter.write_dl(
+                    [(a.name.upper(), described[a.name]["description"]) for a in arguments]
+                )
+        super().format_options(ctx, formatter)
+
+    def _arguments(self, ctx: click.Context) -> list[click.Argument]:
+        return [each for each in self.get_params(ctx) if isinstance(each, click.Argument)]
 
     def invoke(self, ctx: click.Context) -> int:
         session: Session = ctx.obj
         if self.kind is table.Help:  # It needs no server.
             return _help(session, ctx.find_root(), ctx.params["command"])
         try:
-            command = syntax.build(self.kind, ctx.params | self._defaults(session, ctx.params))
+            command = syntax.build(self.kind, ctx.params | self._defaults(ctx))
         except msgspec.ValidationError as error:
             raise click.UsageError(str(error).replace("`$.", "`"), ctx) from None
         if isinstance(command, table.Watch):
@@ -71,12 +83,12 @@ class Subcommand(click.Command):
         session.answer(result)
         return 1 if getattr(result, "outcome", None) == "nothing_ready" else 0
 
-    def _defaults(self, session: Session, given: dict[str, Any]) -> dict[str, Any]:
+    def _defaults(self, ctx: click.Context) -> dict[str, Any]:
         """In a worktree, what is left out is its task or its pull request."""
-        manifest = session.manifest
+        session, given, manifest = ctx.obj, ctx.params, ctx.obj.manifest
         if manifest is None or given.get("component") or given.get("branch"):
             return {}
-        positional = [each.name for each in self.params if isinstance(each, click.Argument)]
+        positional = [each.name for each in self._arguments(ctx)]
         defaults: dict[str, Any] = {}
         if "task" in positional and given["task"] is None:
             defaults["task"] = manifest.task

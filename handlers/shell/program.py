@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from itertools import takewhile
 from typing import Any, NoReturn
 
 import click
 
+from bot.commands.table import COMMANDS
 from bot.markdown import code
 from handlers.shell.failed import Failed
 from handlers.shell.session import Session
@@ -34,6 +36,15 @@ class Program(click.Group):
                 kind = "usage" if isinstance(error, click.UsageError) else "refused"
                 session.answer(Failed.because(kind, error.format_message()).failure)
         sys.exit(exit_code or 0)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand as error:  # Click would not look inside the groups.
+            nearest = get_close_matches(error.command_name, {*self.commands, *COMMANDS}, n=1)
+            raise click.NoSuchCommand(error.command_name, possibilities=nearest, ctx=ctx) from None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -37,7 +37,8 @@ def test_every_command_of_the_table_has_help_with_its_examples():
 
 
 def test_an_unknown_command_gets_the_nearest():
-    assert "Did you mean 'doctor'?" in dibs("docter").stderr
+    assert "Did you mean 'release'?" in dibs("relase 12").stderr
+    assert "Did you mean 'slot acquire'?" in dibs("acquire").stderr
     assert "Did you mean 'acquire'?" in dibs("slot aquire").stderr
 
 

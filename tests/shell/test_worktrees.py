@@ -10,7 +10,7 @@ async def holders(world):
 
 async def remote_branches(shell):
     lines = (await shell.git("ls-remote", "--heads", "origin")).splitlines()
-    return [line.split("heads/")[1] for line in lines]
+    return [line.split("heads/")[1] for line in lines if "heads/dibs/" not in line]  # The queue's.
 
 
 def reasons(collected):
@@ -164,6 +164,10 @@ async def test_start_leads_to_an_ejected_pull_request(world, shell):
     started = await shell("start --as ada")
     assert (started.outcome, started.pull, started.branch) == ("ejected", pull, "risky")
     assert (Path(started.path) / "bad.txt").exists()
+
+    await shell.git("worktree", "remove", started.path)
+    await shell.git("switch", "--quiet", "risky")
+    assert (await shell("start --as ada")).path == str(shell.folder)
 
 
 async def test_gc_keeps_whatever_would_be_lost(world, shell):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bot import tasks
 from bot.commands import table
 from bot.commands.results import Claimed, Lease, PathOverlap, Result
-from bot.markdown import code
+from bot.markdown import code, series
 from handlers.shell.checkout import Checkout, Manifest, follow
 from handlers.shell.client import Client
 from handlers.shell.failed import Failed
@@ -114,7 +114,9 @@ class _Start:
                 self.undo.callback(self._give_back, lease.name)
         if wish.task is None and wish.path:
             more = self.client.call(table.Claim(claimed.task or str(claimed.pull), wish.path))
-            message = f"{claimed.message}\n{more.message}"
+            _, *overlaps = more.message.split("\n\n")  # It begins with "already yours".
+            paths = f"Its paths are {series(map(code, wish.path))}."
+            message = "\n".join([f"{claimed.message} {paths}", *overlaps])
             return replace(claimed, claims=more.claims, overlaps=more.overlaps, message=message)
         return claimed
 

@@ -20,7 +20,8 @@ from handlers.shell.worktrees.github import Pull
 Kind = Literal["worktree", "manifest", "branch", "remote_branch"]
 
 _NOUNS = {"manifest": "manifest of the adopted worktree", "remote_branch": "remote branch"}
-_UNPUSHED = "it has unpushed commits"
+_UNCOMMITTED, _UNPUSHED = "it has uncommitted or untracked work", "it has unpushed commits"
+_TO_DISCARD = "To throw work away, run `git worktree remove --force PATH` and `git branch -D NAME`."
 
 
 class Item(Struct, frozen=True):
@@ -59,7 +60,8 @@ def collect(session: Session, *, dry_run: bool) -> Collected:
                 sweep.kept.append(Item("branch", branch, "it is claimed"))
             else:
                 sweep.branch(branch, base)
-    message = "\n".join(sweep.lines()) or "There is nothing to tidy up."
+    advice = [_TO_DISCARD] if any(i.reason in (_UNCOMMITTED, _UNPUSHED) for i in sweep.kept) else []
+    message = "\n".join(sweep.lines() + advice) or "There is nothing to tidy up."
     return Collected(dry_run, tuple(sweep.removed), tuple(sweep.kept), message=message)
 
 
@@ -134,7 +136,7 @@ class Sweep:
 
     def _unsaved(self, checkout: Checkout, manifest: Manifest) -> str:
         if checkout.path.exists() and checkout.has_uncommitted_work():
-            return "it has uncommitted or untracked work"
+            return _UNCOMMITTED
         head = programs.run("git", f"--git-dir={checkout.git_dir}", "rev-parse", "HEAD")
         branch, base = manifest.branch, manifest.base
         return self._unpushed(head, branch, base) or self._unpushed(local(branch), branch, base)

@@ -88,7 +88,7 @@ class Work:
         if pull:
             self.clone.github.close(pull)
             said += f" Closed #{pull.number}."
-        return self._progress("abandoned", pull, f"{said} `dibs gc` tidies up.")
+        return self._progress("abandoned", pull, said)
 
     def require_pull(self) -> Pull:
         if pull := self._open_pull():
