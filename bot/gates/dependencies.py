@@ -39,6 +39,7 @@ async def follow(repo: Repo, change: Change, thread: Thread, body: str, *, quiet
     lines = {line.reference: line for line in await _lines(change.db, repo.id, thread.number)}
     deleted = [line for line in lines.values() if line.reference not in named]
     new = [each for each in named if each not in lines and repo.config.gates.enabled]
+    changed = any(line.gate for line in deleted)
     for line in deleted:
         sql = f"DELETE FROM dependencies WHERE {_THIS_LINE}"
         await change.db.run(sql, repo.id, thread.number, line.reference)
@@ -47,9 +48,10 @@ async def follow(repo: Repo, change: Change, thread: Thread, body: str, *, quiet
     for reference in new:
         aim = await _presume(repo, change, thread, reference)
         gate = await settle.create(change, aim, _terms(thread)) if aim else None
+        changed |= gate is not None
         sql = "INSERT INTO dependencies VALUES ($1, $2, $3, $4, $5)"
         await change.db.run(sql, repo.id, thread.number, reference, gate and gate.id, quiet)
-    if deleted or new:
+    if changed:
         await settle.show_blocked(change, [str(thread.number)], quiet=quiet)
     if new or not all(line.judged for line in lines.values()):
         change.request(Kind.DEPENDENCIES, thread.number)
@@ -96,7 +98,9 @@ async def judge(repo: Repo, number: int) -> None:
         answers = [await _enact(change, thread, line, verdicts[line]) for line in standing]
         for answer in dict.fromkeys(filter(None, answers)):
             change.say(number, answer)
-        await settle.show_blocked(change, [str(number)], quiet=all(line.quiet for line in standing))
+        gated = [line for line in standing if line.gate or isinstance(verdicts[line], Aim)]
+        if gated:  # It renews leases, which a stranger's edit must not.
+            await settle.show_blocked(change, [str(number)], quiet=all(g.quiet for g in gated))
 
 
 async def _may_block(repo: Repo, login: str) -> bool:
@@ -127,6 +131,7 @@ async def _enact(change: Change, thread: Thread, line: _Line, verdict: Aim | Ref
         answer = None if line.quiet else wording.bad_line(verdict)
         if gate:
             await settle.remove(change, gate)
+            gate = None
     else:
         if gate is None:
             gate = await settle.create(change, verdict, _terms(thread))

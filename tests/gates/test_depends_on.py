@@ -100,7 +100,10 @@ async def test_references_past_the_limit_are_refused(world, monkeypatch):
 async def test_a_stranger_blocks_nobody_elses_work(world):
     needed, issue = await world.admin.open_issue(), await world.reader.open_issue()
     await world.writer.open_pull(body=f"Fixes #{issue}")
+    leases = (await world.agent(login="admin")("claims")).claims
+    await world.advance(minutes=1)
     await world.reader.edit(issue, body=f"Depends-on: #{needed}")
+    assert (await world.agent(login="admin")("claims")).claims == leases
     assert "triage role" in (await world.news(issue))[0]
     assert await world.events("gate.") == []
 
@@ -145,3 +148,13 @@ async def test_threads_from_before_dibs_are_adopted_without_a_word(world):
         ("4", str(issue)),
     ]
     assert [call for call in world.writes() if "/old/" in call.path] == []
+
+
+async def test_next_offers_a_task_only_once_what_it_depends_on_is_done(world):
+    ada = world.agent("ada")
+    needed = await world.admin.open_pull()
+    issue = await world.admin.open_issue(body=f"Depends-on: #{needed}")
+    assert (await ada("next")).outcome == "nothing_ready"
+
+    await world.admin.merge(needed)
+    assert (await ada("next")).task == str(issue)
