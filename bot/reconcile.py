@@ -17,6 +17,7 @@ from bot.threads.observe import record_comment, with_news
 EVERY = timedelta(minutes=5)
 DORMANT_EVERY = timedelta(hours=1)
 PAGES_PER_RUN = 5  # Each may take GitHub's full 10 seconds, and a job has two minutes.
+CLEARED_AT_ONCE = 100  # After a mass edit, a run that times out keeps what it has done.
 
 
 async def reconcile(repo: Repo) -> datetime:
@@ -55,7 +56,9 @@ async def _catch_up(repo: Repo) -> None:
         if (known := seen.get(thread.number)) and known.seen_at <= thread.updated_at + SLACK
     ]
     unknown = [thread.number for thread in listed if thread.number not in seen]
-    changed = await with_news(repo, doubted)
+    changed = []
+    for start in range(0, len(doubted), CLEARED_AT_ONCE):
+        changed += await with_news(repo, doubted[start : start + CLEARED_AT_ONCE])
     async with repo.change() as change:
         for number in unknown + changed:
             change.request(Kind.THREAD, number)
