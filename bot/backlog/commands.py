@@ -1,7 +1,6 @@
 """The `next` command."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -14,7 +13,6 @@ from bot.claims import asked, branches, taking, workload
 from bot.claims.model import Claim
 from bot.commands import table
 from bot.commands.call import Call, Pending, Reply
-from bot.commands.declare import Command
 from bot.commands.results import Claimed
 from bot.people import Agent
 
@@ -103,8 +101,3 @@ async def _hand_over(
         branch = await branches.allocate(await call.begin(), call.agent, task, title)
     reply = await taking.claim(call, table.Claim(task=task, ttl=command.ttl, branch=branch))
     return Reply(f"{wording.task(task, title)} {reply.text}", data=reply.data)
-
-
-IMPLEMENTATIONS: dict[type[Command], Callable[[Call, table.Next], Awaitable[Reply]]] = {
-    table.Next: next_task
-}

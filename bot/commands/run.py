@@ -10,6 +10,7 @@ from bot.commands import doctor, history, overview, table
 from bot.commands.call import Call, Reply
 from bot.commands.declare import Command
 from bot.gates import commands as gates
+from bot.gates import waiting
 from bot.markdown import code
 from bot.people import AGENT_NAME, CODING_AGENTS, Role, is_bot
 from bot.queue import commands as queue
@@ -19,12 +20,16 @@ IMPLEMENTATIONS: dict[type[Command], Callable[[Call, Any], Awaitable[Reply]]] = 
     table.Claim: taking.claim,
     table.Renew: claims.renew,
     table.Release: claims.release,
+    table.Next: backlog.next_task,
     table.Claims: claims.list_claims,
     table.SlotAcquire: slot.acquire,
     table.SlotRelease: slot.release,
     table.SlotCheck: slot.check,
-    **gates.IMPLEMENTATIONS,
-    **backlog.IMPLEMENTATIONS,
+    table.GateAdd: gates.add,
+    table.GateResolve: gates.resolve,
+    table.GateList: gates.list_gates,
+    table.GateCheck: gates.check,
+    table.Wait: waiting.wait,
     table.Queue: queue.queue,
     table.Unqueue: queue.unqueue,
     table.Pause: queue.pause,

@@ -1,5 +1,4 @@
 from contextlib import suppress
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -7,7 +6,7 @@ from bot import tasks
 from bot.commands import results, table
 from bot.commands.call import Call, Reply, listing
 from bot.commands.results import Gates, OneGate
-from bot.gates import access, asked, checking, cycles, settle, store, waiting, wording
+from bot.gates import access, asked, checking, cycles, settle, store, wording
 from bot.gates.model import HUMAN, Gate, Reading
 from bot.github.errors import GitHubError
 from bot.markdown import code
@@ -100,12 +99,3 @@ async def check(call: Call, command: table.GateCheck) -> Reply:
                     raise
     await checking.time_out(repo)
     return await list_gates(call, table.GateList())
-
-
-IMPLEMENTATIONS: dict[Any, Any] = {
-    table.GateAdd: add,
-    table.GateResolve: resolve,
-    table.GateList: list_gates,
-    table.GateCheck: check,
-    table.Wait: waiting.wait,
-}

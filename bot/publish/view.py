@@ -8,6 +8,7 @@ from bot.claims import store as claim_store
 from bot.claims import wording as claim_wording
 from bot.gates import store as gate_store
 from bot.gates import wording as gate_wording
+from bot.gates.model import UNCHECKED
 from bot.overlaps import store as overlap_store
 from bot.overlaps import wording as overlap_wording
 from bot.queue import store as queue_store
@@ -52,6 +53,7 @@ async def _gates(repo: Repo, thread: Thread, view: View) -> None:
         view.labels.add(labels.BLOCKED)
         view.blockers = [gate_wording.status(gate) for gate in gates]
         view.status += view.blockers
+        view.settled &= all(gate.condition != UNCHECKED for gate in gates)
 
 
 async def _queue(repo: Repo, thread: Thread, view: View) -> None:

@@ -8,7 +8,7 @@ import msgspec
 
 from bot.commands.declare import Command
 from bot.commands.results import Failure
-from bot.commands.table import COMMANDS
+from bot.commands.table import COMMANDS, Next
 from handlers.api import contract
 
 _MEANINGS = {
@@ -48,7 +48,7 @@ def document() -> dict[str, Any]:
 
 def _operation(command: type[Command], bodies: dict[Any, dict[str, Any]]) -> dict[str, Any]:
     responses = {"200": {"description": "Done.", **bodies[command.returns]}}
-    if command.waits:
+    if command.waits or command is Next:
         waiting = {"description": "Still waiting: send it again.", **bodies[command.returns]}
         responses[f"{contract.STILL_WAITING:d}"] = waiting
     for error, status in contract.STATUSES.items():
