@@ -33,7 +33,14 @@ class Failure(Result, frozen=True):
     """Any answer but success. With `refused`, `holder` is the claim that is in the way."""
 
     error: Literal[
-        "refused", "usage", "forbidden", "not_found", "unauthorized", "unavailable", "timed_out"
+        "refused",
+        "usage",
+        "forbidden",
+        "not_found",
+        "unauthorized",
+        "unavailable",
+        "timed_out",
+        "failed",
     ]
     holder: Lease | None = None
 
