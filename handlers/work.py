@@ -7,6 +7,7 @@ from bot.app import App
 from bot.claims import expiry, news
 from bot.claims.close_out import close_out
 from bot.config import refresh as config
+from bot.conflicts.forecast import forecast
 from bot.gates import checking, dependencies
 from bot.gates.model import Condition
 from bot.github import runs
@@ -60,6 +61,8 @@ async def _perform_in(repo: Repo, job: Job) -> datetime | None:
             return await expiry.expire(repo)
         case Kind.CLOSE_OUT:
             await close_out(repo, int(job.key))
+        case Kind.CONFLICTS:
+            await forecast(repo, int(job.key))
         case Kind.STRAY_RUN:
             await runs.cancel(repo.github, int(job.key))
         case Kind.GATE_TIMEOUT:

@@ -7,7 +7,9 @@ from bot.claims import presence
 from bot.commands import syntax, table
 from bot.commands.call import Call, Reply, listing
 from bot.commands.declare import Way
-from bot.commands.results import Gates, Leases, Overview, Presence
+from bot.commands.results import Conflict, Gates, Leases, Overview, Presence
+from bot.conflicts import store as conflict_store
+from bot.conflicts import wording as conflict_wording
 from bot.gates import commands as gates
 from bot.markdown import code, moment, pulls
 from bot.queue import overview as queue
@@ -22,6 +24,7 @@ async def status(call: Call, command: table.Status) -> Reply:
     claimed = await claims.list_claims(call, table.Claims())
     gated = await gates.list_gates(call, table.GateList())
     queued = await queue.overview(repo)
+    forecasts = await conflict_store.listed(call.db, repo.id)
     problems = repo.config_problems + [
         f"Dibs gave up on {code(letter.subject)}. `/dibs doctor` says more."
         for letter in await jobs.dead_letters(call.db, repo.id)
@@ -31,6 +34,7 @@ async def status(call: Call, command: table.Status) -> Reply:
         "Claims": claimed.text,
         "Gates": gated.text,
         "Queue": listing(queued.lines, "Nothing is queued."),
+        "Conflicts": listing(conflict_wording.listing(forecasts), ""),
         "Problems": listing([f"- {problem}" for problem in problems], ""),
     }
     assert isinstance(claimed.data, Leases)
@@ -43,6 +47,7 @@ async def status(call: Call, command: table.Status) -> Reply:
             gated.data.gates,
             queued.entries,
             queued.paused,
+            tuple(Conflict(each.pulls, each.paths) for each in forecasts),
             tuple(problems),
         ),
     )

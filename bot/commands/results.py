@@ -120,12 +120,18 @@ class Presence(Struct, frozen=True):
     pulls: tuple[int, ...]
 
 
+class Conflict(Struct, frozen=True):
+    pulls: tuple[int, ...]
+    paths: tuple[str, ...]
+
+
 class Overview(Result, frozen=True):
     agents: tuple[Presence, ...]
     claims: tuple[Lease, ...]
     gates: tuple[Gate, ...]
     queue: tuple[Entry, ...]
     paused: tuple[str, ...]
+    conflicts: tuple[Conflict, ...]
     problems: tuple[str, ...]
 
 

@@ -31,7 +31,7 @@ async def apply(
     if method == "rebase":
         result = await assembler.rebase(await mirror.commit(tip), head)
     else:
-        tree = await assembler.merge_trees(tip, head)
+        tree = await _merge_trees(mirror.store, tip, head)
         if isinstance(tree, Conflict):
             return tree
         parents = (tip, head) if method == "merge" and head != tip else (tip,)
@@ -39,6 +39,27 @@ async def apply(
     if isinstance(result, Commit):
         mirror.store.mark([result.sha])
     return result
+
+
+async def conflicting_paths(mirror: Mirror, ours: str, theirs: str) -> set[str]:
+    """For commits that have been fetched."""
+    merged = await _merge_trees(mirror.store, ours, theirs)
+    return set(merged.paths) if isinstance(merged, Conflict) else set()
+
+
+async def _merge_trees(store: GitStore, ours: str, theirs: str, *options: str) -> str | Conflict:
+    listing = ("-z", "--name-only", "--no-messages")
+    merged = await store.run(
+        "merge-tree", "--write-tree", *listing, *options, ours, theirs, settings=_MERGING
+    )
+    tree, *paths = merged.output.removesuffix("\0").split("\0")
+    if merged.status == 0:
+        return tree
+    if merged.status == 1 and tree:
+        return Conflict(tuple(paths))
+    if "unrelated histories" in merged.errors:
+        return Conflict(())
+    raise await store.failure(merged)
 
 
 @dataclass(frozen=True)
@@ -68,21 +89,9 @@ class _Assembler:
         # Before git 2.40, merge-tree cannot be told the merge base. A sibling of the original
         # that holds our tree makes it choose their parent, as a cherry-pick does.
         sibling = await self.commit(onto_tree, original.parents)
-        return await self.merge_trees(sibling.sha, original.sha, "--allow-unrelated-histories")
-
-    async def merge_trees(self, ours: str, theirs: str, *options: str) -> str | Conflict:
-        listing = ("-z", "--name-only", "--no-messages")
-        merged = await self.store.run(
-            "merge-tree", "--write-tree", *listing, *options, ours, theirs, settings=_MERGING
+        return await _merge_trees(
+            self.store, sibling.sha, original.sha, "--allow-unrelated-histories"
         )
-        tree, *paths = merged.output.removesuffix("\0").split("\0")
-        if merged.status == 0:
-            return tree
-        if merged.status == 1 and tree:
-            return Conflict(tuple(paths))
-        if "unrelated histories" in merged.errors:
-            return Conflict(())
-        raise await self.store.failure(merged)
 
     async def commit(self, tree: str, parents: tuple[str, ...]) -> Commit:
         # An address that no GitHub account can claim.

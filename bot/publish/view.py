@@ -6,6 +6,8 @@ from bot import labels
 from bot.claims import paths
 from bot.claims import store as claim_store
 from bot.claims import wording as claim_wording
+from bot.conflicts import store as conflict_store
+from bot.conflicts import wording as conflict_wording
 from bot.gates import store as gate_store
 from bot.gates import wording as gate_wording
 from bot.gates.model import UNCHECKED
@@ -28,7 +30,7 @@ class View:
 async def wanted(repo: Repo, thread: Thread) -> View:
     view = View()
     if thread.is_open:
-        for part in (_claims, _gates, _queue, _overlaps):
+        for part in (_claims, _gates, _queue, _overlaps, _conflicts):
             await part(repo, thread, view)
         view.asides += repo.config_problems
     return view
@@ -72,3 +74,9 @@ async def _overlaps(repo: Repo, thread: Thread, view: View) -> None:
             view.labels.add(labels.OVERLAP)
         if later := [p.later for p in pairs if p.current and p.earlier == thread.number]:
             view.asides.append(overlap_wording.status(later))
+
+
+async def _conflicts(repo: Repo, thread: Thread, view: View) -> None:
+    if thread.pull and repo.config.overlaps.enabled:
+        forecasts = await conflict_store.listed(repo.db, repo.id, thread.number)
+        view.asides += [conflict_wording.status(thread.number, forecasts)] if forecasts else []

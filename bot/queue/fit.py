@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from bot.conflicts import store as conflict_store
 from bot.queue import candidates, wording
 from bot.queue.candidates import Misfit
 from bot.queue.model import Entry, Fit
@@ -51,6 +52,16 @@ async def _measure(queue: Queue, entry: Entry) -> None:
     changes = await git.changes(tip, tips[0].sha)
     behind = await git.distance(entry.head, tip)
     entry.progress.fit = Fit(tip, frozenset(changes), sum(changes.values()), behind)
+
+
+async def heed_forecasts(queue: Queue) -> None:
+    """Conflicts that were foreseen need not be found again by assembling a candidate."""
+    by_head = {(entry.number, entry.head): entry for entry in queue.entries.values()}
+    for forecast in await conflict_store.listed(queue.repo.db, queue.repo.id):
+        one, other = map(by_head.get, zip(forecast.pulls, forecast.heads, strict=True))
+        if one and other:
+            one.progress.conflicts.add(other.id)
+            other.progress.conflicts.add(one.id)
 
 
 async def keep_apart(queue: Queue, misfit: Misfit, batch: Sequence[Entry]) -> None:

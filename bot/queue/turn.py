@@ -66,6 +66,7 @@ async def _catch_up(queue: Queue) -> list[str]:
     await results.collect(queue)
     if queue.entries and not queue.half_landed:
         await fit.follow_base(queue)
+        await fit.heed_forecasts(queue)
     return branches
 
 

@@ -35,6 +35,8 @@ class Kind(StrEnum):
     CONFIG = "config"
     THREAD = "thread"
     CLOSE_OUT = "close-out"
+    OVERLAPS = "overlaps"
+    CONFLICTS = "conflicts"
     PUBLISH = "publish"
     CONFIG_REPORT = "config-report"
     INSTALLATION = "installation"

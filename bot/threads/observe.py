@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from bot.backlog import threads as backlog
 from bot.change import Change
 from bot.claims import threads as claims
+from bot.conflicts import forecast as conflicts
 from bot.gates import threads as gates
 from bot.github.comments import Comment
 from bot.overlaps import review as overlaps
@@ -132,6 +133,7 @@ async def _take_in(repo: Repo, change: Change, seen: Sighting, own_login: str) -
         )
         if repo.config.overlaps.enabled:
             await overlaps.follow(change, seen, thread.pull)
+            await conflicts.follow(change, before, thread)
         if _standing(before) != _standing(thread):
             await hints.pull_changed(change, thread.number)
         if before is None:
@@ -150,6 +152,7 @@ async def observe_merge(repo: Repo, change: Change, number: int) -> bool:
         await store.save_files(change.db, change.repository, number, ())
         await claims.follow(change, before, after, repo)
         await overlap_store.mark_merged(change, number)
+        await conflicts.follow(change, before, after)
         await hints.pull_changed(change, number)
         change.show([number])
     return before is not None

@@ -1,0 +1,1 @@
+"""Which open pull requests will conflict with each other."""

@@ -1,0 +1,18 @@
+"""Files that tools write, and that say nothing of what a change is about."""
+
+import re
+
+_GENERATED = re.compile(
+    r"""(?:^|/)(?:
+        (?:go\.sum|npm-shrinkwrap\.json|package\.resolved)$
+      | (?:dist|vendor|node_modules|_*generated_*|__snapshots__)/
+    )
+    | (?:[.-]lock(?:b|file|\.json|\.ya?ml|\.hcl)?|\.min\.(?:js|css)|\.(?:js|css)\.map|\.snap
+      | \.pb\.\w+|_pb2(?:_grpc)?\.pyi?|[._]generated\.\w+)$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def is_generated(path: str) -> bool:
+    """Lock files too."""
+    return bool(_GENERATED.search(path))
