@@ -12,9 +12,11 @@ MAX_KEYWORDS = 40
 TITLE_WEIGHT = 1.0
 # A description says what it is about early on; what follows is mostly logs and listings.
 MAX_CHARACTERS = 4_000
+MAX_BRANCH = 255
 # All of a body's words together weigh no more than this many words of the title.
 BODY_BUDGET = 3.0
 BODY_WEIGHT = 0.4
+BRANCH_WEIGHT = 0.6
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _TEMPLATE_LINE = re.compile(
@@ -40,6 +42,8 @@ _NOT_PROSE = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# Of a branch's name: its owner's folder, numbers and random suffixes, and the names of trunks.
+_NOT_A_TOPIC = re.compile(r"^.*/|[^\W_]*\d[^\W_]*|^(?:main|master|trunk|dev|develop)$")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _WORD = regex.compile(
     rf"""(?P<unspaced>{_UNSPACED}+)
@@ -79,15 +83,18 @@ _STOP_WORDS = """
 _STOP_STEMS = frozenset(map(stem, _STOP_WORDS.split()))
 
 
-def keywords(title: str, body: str) -> dict[str, float]:
-    """Each keyword with its weight: 1 in the title, less in the body.
+def keywords(title: str, body: str, branch: str = "") -> dict[str, float]:
+    """Each keyword with its weight: 1 in the title, less in the branch's name and the body.
 
     A word's forms count as one, under the spelling that came first.
     """
-    in_title = list(_words(title))
-    in_body = list(_words(_TEMPLATE_LINE.sub("", _COMMENT.sub("", body)[:MAX_CHARACTERS])))
-    spellings = {stem(word): word for word in reversed(in_title + in_body)}
+    in_title = list(words(title))
+    in_branch = list(words(_NOT_A_TOPIC.sub(" ", branch[:MAX_BRANCH])))
+    in_body = list(words(_TEMPLATE_LINE.sub("", without_comments(body)[:MAX_CHARACTERS])))
+    spellings = {stem(word): word for word in reversed(in_title + in_body + in_branch)}
     weights = dict.fromkeys(map(stem, in_title[:MAX_KEYWORDS]), TITLE_WEIGHT)
+    for word in in_branch[: MAX_KEYWORDS - len(weights)]:
+        weights.setdefault(stem(word), BRANCH_WEIGHT)
     counts = Counter(root for root in map(stem, in_body) if root not in weights)
     rest = counts.most_common(MAX_KEYWORDS - len(weights))
     for root, _ in rest:
@@ -95,7 +102,12 @@ def keywords(title: str, body: str) -> dict[str, float]:
     return {spellings[root]: weight for root, weight in weights.items()}
 
 
-def _words(text: str) -> Iterator[str]:
+def without_comments(body: str) -> str:
+    """A template's instructions are in comments, which readers never see."""
+    return _COMMENT.sub("", body)
+
+
+def words(text: str) -> Iterator[str]:
     prose = _NOT_PROSE.sub(" ", unicodedata.normalize("NFKC", text[:MAX_CHARACTERS]))
     for found in _WORD.finditer(prose):
         word = found[0].lower()

@@ -1,19 +1,20 @@
 """Comparing a pull request with the others whenever its text or files change."""
 
 from collections import defaultdict
-from datetime import timedelta
+from datetime import datetime
 
 from msgspec.structs import replace
 
 from bot.change import Change
 from bot.overlaps import store, wording
-from bot.overlaps.detector import MAX_MATCHES, Match, Work, likely_duplicates
-from bot.overlaps.keywords import keywords
+from bot.overlaps.catalogue import RECENTLY_MERGED
+from bot.overlaps.index import Index, Match
 from bot.overlaps.store import Pair
+from bot.overlaps.work import Work, describe
 from bot.threads import store as thread_store
 from bot.threads.model import Pull, Sighting, Thread
 
-RECENTLY_MERGED = timedelta(days=14)
+MAX_MATCHES = 3
 
 
 async def follow(change: Change, seen: Sighting, pull: Pull) -> None:
@@ -22,33 +23,36 @@ async def follow(change: Change, seen: Sighting, pull: Pull) -> None:
         await store.drop_work(change, thread.number)
         await _settle(change, thread.number, [])
         return
-    work = _work(seen, pull)
-    changed = await store.save_work(change, work, None if thread.is_open else seen.closed_at)
-    if changed and thread.is_open:
+    stored = await store.stored_work(change, thread.number)
+    work = _work(seen, pull, stored.opened_at if stored else change.now)
+    await store.save_work(change, thread.number, work, None if thread.is_open else seen.closed_at)
+    if work != stored and thread.is_open:
         others = await store.other_works(change, thread.number, change.now - RECENTLY_MERGED)
-        await _settle(change, thread.number, likely_duplicates(work, others))
+        findings = Index(others).search(work, change.now)
+        await _settle(change, thread.number, findings.flagged[:MAX_MATCHES])
 
 
-def _work(seen: Sighting, pull: Pull) -> Work:
+def _work(seen: Sighting, pull: Pull, opened_at: datetime) -> Work:
     thread = seen.thread
-    return Work(
-        number=thread.number,
+    return describe(
+        str(thread.number),
+        opened_at=opened_at,
         agent=f"{thread.author} {pull.agent_name or f'#{thread.number}'}",
         base=pull.base,
         title=thread.title,
-        keywords=keywords(thread.title, seen.body),
-        files=frozenset(seen.files),
-        tasks=frozenset(pull.tasks),
+        body=seen.body,
+        files=seen.files,
+        tasks=pull.tasks,
     )
 
 
 async def _settle(change: Change, number: int, matches: list[Match]) -> None:
     """Make these the pull request's overlaps. Each pair is announced once, on its later half."""
     threads = await thread_store.many(
-        change.db, change.repository, [number, *(match.number for match in matches)]
+        change.db, change.repository, [number, *(int(match.key) for match in matches)]
     )
     known = await store.pairs_with(change.db, change.repository, number)
-    found = {_pair(threads[number], threads[match.number]): match for match in matches}
+    found = {_pair(threads[number], threads[int(match.key)]): match for match in matches}
     for pair in known:
         # Only the best few matches are known, and many may repeat one piece of work.
         crowded_out = pair.earlier == number and len(matches) == MAX_MATCHES

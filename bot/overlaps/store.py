@@ -3,7 +3,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from bot.change import Change
-from bot.overlaps.detector import Work
+from bot.overlaps.work import Work
 from bot.store.database import Queries
 
 
@@ -13,23 +13,20 @@ class Pair(Struct, frozen=True):
     current: bool
 
 
-async def save_work(change: Change, work: Work, merged_at: datetime | None) -> bool:
-    """Whether it differs from what was stored."""
-    stored = await change.db.column(
-        Work,
-        "SELECT work FROM works WHERE repository = $1 AND number = $2",
-        change.repository,
-        work.number,
-    )
+async def stored_work(change: Change, number: int) -> Work | None:
+    sql = "SELECT work FROM works WHERE repository = $1 AND number = $2"
+    return next(iter(await change.db.column(Work, sql, change.repository, number)), None)
+
+
+async def save_work(change: Change, number: int, work: Work, merged_at: datetime | None) -> None:
     await change.db.run(
         """INSERT INTO works (repository, number, work, merged_at) VALUES ($1, $2, $3, $4)
            ON CONFLICT (repository, number) DO UPDATE SET work = $3, merged_at = $4""",
         change.repository,
-        work.number,
+        number,
         work,
         merged_at,
     )
-    return stored != [work]
 
 
 async def mark_merged(change: Change, number: int) -> None:
@@ -50,7 +47,7 @@ async def drop_work(change: Change, number: int) -> None:
 async def other_works(change: Change, number: int, merged_since: datetime) -> list[Work]:
     return await change.db.column(
         Work,
-        """SELECT work FROM works
+        """SELECT work || jsonb_build_object('merged_at', merged_at) FROM works
            WHERE repository = $1 AND number <> $2 AND (merged_at IS NULL OR merged_at >= $3)""",
         change.repository,
         number,

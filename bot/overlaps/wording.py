@@ -2,7 +2,7 @@ from msgspec.structs import replace
 
 from bot import tasks
 from bot.markdown import code, pulls, series
-from bot.overlaps.detector import Match
+from bot.overlaps.index import Match
 from bot.threads.model import Thread
 
 
