@@ -1,5 +1,6 @@
 """Who is ejected, and what happens while the base is red."""
 
+import pytest
 from msgspec.structs import replace
 
 from bot.queue.planner import estimate, plan
@@ -80,7 +81,7 @@ def test_a_fix_lands_on_a_red_base():
 
 def test_nothing_is_estimated_on_a_red_base():
     check = Build(1, (), 0, landable=True, ended_at=RUN, passed=False)
-    situation = Situation(RUN, 2, (Pull(1, 0),), (check,))
+    situation = Situation(RUN, 2, (Pull(1, 0),), (check,), untested_since=0)
     assert (plan(situation).red_base, estimate(situation)) == (1, {})
     assert estimate(replace(situation, builds=())).keys() == {1}
 
@@ -100,3 +101,33 @@ def test_a_clock_that_stands_still_does_not_stop_the_queue():
     watched.simulation.run(frozen)
     assert sorted(watched.ejections) == [7, 14]
     assert len(watched.simulation.landed) == 13
+
+
+@pytest.mark.parametrize("base_starts", [True, False])
+def test_a_suspect_is_not_rebuilt_for_ever_while_the_base_gives_no_answer(base_starts):
+    situation = Situation(0, 5, (Pull(1, 0),), ())
+    for _ in range(12):
+        decision, builds = plan(situation), list(situation.builds)
+        assert (decision.eject, decision.cancel) == ((), ())
+        for members in decision.start:
+            if members:
+                builds.append(Build(len(builds) + 1, members, 0, True, ended_at=0, passed=False))
+            elif base_starts:
+                builds.append(Build(len(builds) + 1, (), 0, True))
+        situation = replace(situation, builds=tuple(builds), memory=decision.memory)
+    assert 2 <= sum(build.passed is False for build in situation.builds) <= 4
+
+
+def test_a_build_of_the_base_for_a_verdict_gives_way_to_an_arrival():
+    failures = (Build(id, (1,), 0, landable=True, ended_at=RUN, passed=False) for id in (1, 2, 3))
+    builds = (*failures, Build(4, (), RUN, landable=True))
+    assert plan(Situation(RUN, 1, (Pull(1, 0),), builds)).cancel == ()
+    decision = plan(Situation(RUN, 1, (Pull(1, 0), Pull(2, RUN)), builds))
+    assert (decision.cancel, decision.start) == ((4,), ((2,),))
+
+
+def test_one_failure_of_a_tip_that_has_passed_is_not_announced():
+    first, second = (Build(id, (), 0, landable=True, ended_at=RUN, passed=False) for id in (1, 2))
+    situation = Situation(RUN, 1, (Pull(1, 0),), (first,))
+    assert (plan(situation).red_base, plan(situation).start) == (None, ((),))
+    assert plan(replace(situation, builds=(first, second))).red_base == 2

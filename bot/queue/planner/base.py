@@ -25,6 +25,14 @@ def red(evidence: Evidence) -> Build | None:
     return ended[-1] if ended and not ended[-1].passed else None
 
 
+def confirmed(evidence: Evidence) -> int | None:
+    """The failure to tell people of. On a tip that has passed, the first is most likely a flake."""
+    failure = red(evidence)
+    ended = [build for build in checks(evidence) if build.passed is not None]
+    repeated = len(ended) > 1 and not ended[-2].passed
+    return failure.id if failure and (repeated or unproven(evidence)) else None
+
+
 def unproven(evidence: Evidence) -> bool:
     """Whether the tip came from outside, and has not passed since."""
     untested = evidence.situation.untested_since is not None
@@ -35,7 +43,8 @@ def in_doubt(evidence: Evidence) -> bool:
     """Whether so much fails that the base should be checked before anyone is suspected."""
     situation = evidence.situation
     if unproven(evidence) and not any(build.landable for build in evidence.passes):
-        return any(build.landable for build in evidence.failures)
+        begun = any(build.passed is None for build in checks(evidence))
+        return begun or any(build.landable for build in evidence.failures)
     return situation.memory.failures_in_a_row > ALARM + 2 * situation.slots
 
 
@@ -44,7 +53,7 @@ def excuse(memory: Memory) -> Memory:
     return replace(memory, excused=memory.newest_build, failures_in_a_row=0, accused=0, guilty=0)
 
 
-def while_red(evidence: Evidence, shown_by: Build) -> Plan:
+def while_red(evidence: Evidence) -> Plan:
     """Checks the base now and then, and tries each pull request alone, in case it is a fix."""
     situation = evidence.situation
     useful = [
@@ -66,7 +75,7 @@ def while_red(evidence: Evidence, shown_by: Build) -> Plan:
     return Plan(
         cancel=tuple(build.id for build in evidence.running if build not in useful),
         start=tuple(start[: max(0, situation.slots - len(useful))]),
-        red_base=shown_by.id,
+        red_base=confirmed(evidence),
         wake_at=min((at for at in due.values() if situation.now < at < inf), default=None),
         memory=excuse(situation.memory),
     )

@@ -15,6 +15,7 @@ from bot.queue.planner.model import Build, Ejection
 SUSPECT = 0.5
 LIKELY = 0.9  # From here on, it is worth a build of the base alone to settle the matter.
 GUILTY = 0.99
+MOST_TRIES = 4  # Failures alone, after which it is not built again until the base has passed.
 MOST_NAMED = 3  # A longer list of pull requests that it may clash with would help nobody.
 
 
@@ -24,6 +25,7 @@ class Blame:
     ejections: list[Ejection] = field(default_factory=list)
     on_trial: list[int] = field(default_factory=list)  # A failure alone would count against them.
     awaiting_base: list[int] = field(default_factory=list)  # Only a build of it will help.
+    beside_base: list[int] = field(default_factory=list)  # Of those, worth a try while it runs.
 
 
 def assign(beliefs: Beliefs) -> Blame:
@@ -46,7 +48,14 @@ def assign(beliefs: Beliefs) -> Blame:
             blame.on_trial.append(pull)
         elif guilt >= LIKELY and not _pass_expected(beliefs, failures[0]):
             blame.awaiting_base.append(pull)
+            if not proven and len(own) < MOST_TRIES and not _tried_beside_base(evidence, own):
+                blame.beside_base.append(pull)
     return blame
+
+
+def _tried_beside_base(evidence: Evidence, own: list[Build]) -> bool:
+    running = [check for check in base.checks(evidence) if check.passed is None]
+    return bool(own and running) and own[-1].id > running[0].id
 
 
 def _green_from(evidence: Evidence, failure: Build) -> Iterator[int]:

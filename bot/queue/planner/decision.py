@@ -11,8 +11,7 @@ from bot.queue.planner.forecast import Stakes
 from bot.queue.planner.model import Build, Plan, Situation
 from bot.queue.planner.schedule import Schedule
 from bot.queue.planner.search import Search
-
-Members = tuple[int, ...]
+from bot.queue.planner.slots import Members, Slots
 
 
 def plan(situation: Situation) -> Plan:
@@ -22,13 +21,13 @@ def plan(situation: Situation) -> Plan:
     if not situation.pulls:
         cancel = tuple(build.id for build in evidence.running)
         memory = base.excuse(situation.memory) if red else situation.memory
-        return Plan(cancel=cancel, red_base=red.id if red else None, memory=memory)
+        return Plan(cancel=cancel, red_base=base.confirmed(evidence), memory=memory)
     passes = [build for build in evidence.passes if evidence.can_land(build)]
     passed = max(passes, key=lambda build: len(evidence.unlanded(build)), default=None)
     if passed:
         return _land(evidence, passed)
     if red:
-        return base.while_red(evidence, red)
+        return base.while_red(evidence)
 
     beliefs = Beliefs(evidence)
     verdicts = blame.assign(beliefs)
@@ -56,45 +55,48 @@ def _land(evidence: Evidence, build: Build) -> Plan:
     return Plan(land=build.id, memory=learning.after_landing(situation, build))
 
 
-def _is_contender(evidence: Evidence, build: Build) -> bool:
-    """Whether it could still land a pull request that is ready, or say something about one."""
-    return not (
-        evidence.ready.isdisjoint(build.members)
-        or build in evidence.doomed
-        or head_start.is_head_start(evidence, build)
-    )
-
-
 def _choose(beliefs: Beliefs, verdicts: blame.Blame) -> tuple[list[Build], list[Members]]:
-    """The builds to keep and to start. The base has first call on slots, and head starts last."""
+    """The builds to keep and to start.
+
+    Any landing shows that the base is green, so a verdict that waits for that gets only spare
+    slots. A base that is in doubt has first call on them, and head starts last.
+    """
     evidence = beliefs.evidence
-    runs = [beliefs.run(build) for build in evidence.running if _is_contender(evidence, build)]
-    keep = [build for build in base.checks(evidence) if build.passed is None]
-    start: list[Members] = []
-    slots = evidence.situation.slots - len(keep)
-    if not keep and len(runs) < slots and (verdicts.awaiting_base or base.in_doubt(evidence)):
-        start.append(())
-        slots -= 1
+    slots = Slots(evidence)
+    if base.in_doubt(evidence):
+        slots.want(())
 
     ahead: list[int] = []
-    if evidence.ready:
-        on_trial = verdicts.on_trial + (verdicts.awaiting_base if keep or start else [])
-        chosen = Schedule(Search(Stakes(beliefs), on_trial), runs, max(0, slots))
+    if hopefuls := evidence.ready.difference(verdicts.awaiting_base):
+        runs = [beliefs.run(b) for b in evidence.running if _is_contender(evidence, b, hopefuls)]
+        chosen = Schedule(Search(Stakes(beliefs, hopefuls), verdicts.on_trial), runs, slots.spare)
         chosen.improve()
-        slots -= len(chosen.runs)
         kept = {run.id for run in chosen.runs}
-        keep += [build for build in evidence.running if build.id in kept]
-        start += [
+        slots.keep += [build for build in evidence.running if build.id in kept]
+        slots.start += [
             evidence.in_landing_order(beliefs.named(r.members)) for r in chosen.runs if r.id is None
         ]
         likely = [run for run in chosen.runs if run.can_land and run.passes.mean() > 0.5]
         ahead = max((beliefs.named(run.members) for run in likely), key=len, default=[])
 
+    if verdicts.awaiting_base:
+        slots.want(())
+    for pull in verdicts.beside_base:
+        slots.want((pull,))
     early = [build for build in evidence.running if head_start.is_head_start(evidence, build)]
-    keep += early[: max(0, slots)]
-    if slots > len(early) and (members := head_start.choose(evidence, ahead)):
-        start.append(members)
-    return keep, start
+    slots.keep += early[: slots.spare]
+    if members := head_start.choose(evidence, ahead):
+        slots.want(members)
+    return slots.keep, slots.start
+
+
+def _is_contender(evidence: Evidence, build: Build, hopefuls: set[int]) -> bool:
+    """Whether it could still land one of the hopefuls, or say something about one."""
+    return not (
+        hopefuls.isdisjoint(build.members)
+        or build in evidence.doomed
+        or head_start.is_head_start(evidence, build)
+    )
 
 
 def _checksum(evidence: Evidence, keep: list[Build], start: list[Members]) -> int:

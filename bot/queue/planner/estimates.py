@@ -17,7 +17,7 @@ def estimate(situation: Situation) -> dict[int, float]:
     if base.red(evidence) or not evidence.ready:
         return {}
     beliefs, habits = Beliefs(evidence), evidence.habits
-    stakes = Stakes(beliefs)
+    stakes = Stakes(beliefs, evidence.ready)
     runs = [beliefs.run(build) for build in evidence.running]
     times = Forecast(stakes, runs).landing_times()
     next_slot = min(run.ends.mean() for run in runs) if len(runs) >= situation.slots else 0

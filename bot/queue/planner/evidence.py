@@ -15,7 +15,7 @@ CAUTION = 1.15  # A search finds the sets that look safest, and so meets more ri
 CLASH_SHARE = 0.25  # Of the bad pull requests, those that are bad only beside another.
 CLASH_REACH = 8  # Clashes are mostly between changes written at about the same time.
 NEIGHBOUR_FACTOR = 3  # How much likelier a clash is between two that change the same file.
-DOUBT_AFTER_PASS = 0.06  # The share of its risk that is left: distant clashes, a changed world.
+DOUBT_AFTER_PASS = 0.03  # The share of its risk that is left: distant clashes, a changed world.
 # Each doubling of a pull request's size, or of its lag, from the usual one moves its risk a little.
 USUAL_LINES, USUAL_BEHIND, RISK_PER_DOUBLING = 100, 10, 1.1
 

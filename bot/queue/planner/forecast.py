@@ -3,7 +3,7 @@
 Worth is in units of one fresh pull request waiting for one CI run.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,22 +12,22 @@ from bot.queue.planner.beliefs import Beliefs, Run
 from bot.queue.planner.sampling import WORLDS, Flags, Numbers, Places
 
 PRIORITY_FACTOR = 4  # Each step of priority makes a minute's wait count this much more.
-PATIENCE = 1.5  # After this many CI runs a wait counts double, and it grows with the square.
+PATIENCE = 4  # After this many CI runs a wait counts double, and it grows with the square.
 SETBACK = 0.7  # How much later than a build started now a pull request lands if all else fails.
 INSIGHT = 0.14  # The worth of one bit of evidence to each pull request that is waiting.
 SPOILING = 0.5  # The share of the harm that counts, when a landing would spoil better builds.
 
 
 class Stakes:
-    """What waiting costs."""
+    """What waiting costs, for the pull requests that are to be built."""
 
-    def __init__(self, beliefs: Beliefs) -> None:
+    def __init__(self, beliefs: Beliefs, pulls: Collection[int]) -> None:
         self.beliefs = beliefs
         evidence, habits = beliefs.evidence, beliefs.habits
-        ready = [evidence.pulls[pull] for pull in sorted(evidence.ready)]
+        ready = [evidence.pulls[pull] for pull in sorted(pulls)]
         priority = np.array([pull.priority for pull in ready])
         age = np.array([evidence.situation.now - pull.queued_at for pull in ready]) / habits.seconds
-        self.ready = beliefs.flags(evidence.ready)
+        self.ready = beliefs.flags(pulls)
         self.weights = np.zeros(len(beliefs.pulls), dtype=np.float32)
         self.weights[self.ready] = (
             PRIORITY_FACTOR ** (priority - priority.min(initial=0))
