@@ -1,9 +1,14 @@
 """`dibs replay`. The detector is imported only when it runs, so that `dibs` starts quickly."""
 
 import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from bot.overlaps.history import Past
 
 PROGRESS_EVERY = 2_000
 
@@ -26,7 +31,9 @@ def replay(file: Path, as_json: bool) -> None:
 
     done = flagged = 0
     try:
-        for done, (past, findings) in enumerate(history.replay(history.read(file)), 1):
+        for done, (past, findings) in enumerate(
+            history.replay(_checked_for_order(history.read(file))), 1
+        ):
             matches = [{"number": int(each.key), "score": each.score} for each in findings.matches]
             answer = {"repo": past.repo, "number": past.number, "flagged": bool(findings.flagged)}
             click.echo(json.dumps(answer | {"matches": matches}))
@@ -36,3 +43,20 @@ def replay(file: Path, as_json: bool) -> None:
     except history.HistoryError as error:
         raise click.ClickException(str(error)) from None
     click.echo(f"Done: {done:,} replayed, {flagged:,} flagged.", err=True)
+
+
+def _checked_for_order(pulls: Iterable["Past"]) -> Iterator["Past"]:
+    """GitHub lists the newest first, and a file in that order would be judged by its future."""
+    previous: dict[str, Past] = {}
+    warned = False
+    for past in pulls:
+        before = previous.get(past.repo)
+        if before and before.work.opened_at > past.work.opened_at and not warned:
+            warned = True
+            click.echo(
+                f"Warning: {past.repo}#{past.number} opened before #{before.number} but comes "
+                "after it. Sort the file by `created_at`, oldest first.",
+                err=True,
+            )
+        previous[past.repo] = past
+        yield past

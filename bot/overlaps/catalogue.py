@@ -18,13 +18,14 @@ from bot.overlaps.terms import Facet, Floats, Terms, Vector, bags
 from bot.overlaps.work import Work
 
 RECENTLY_MERGED = timedelta(days=14)
-SHORTLIST = 15
+SHORTLIST = 20
 # A rough and quick stand-in for the full score, to choose the shortlist by.
-AGE_DISCOUNT, STALE_DISCOUNT, MERGED_DISCOUNT = 0.06, 0.4, 0.2
+AGE_DISCOUNT, STALE_DISCOUNT, MERGED_DISCOUNT = 0.055, 0.8, 0.35
 _IMPORTANCE = {
-    Facet.TOPIC: 1.5,
+    Facet.TOPIC: 1.0,
+    Facet.PURPOSE: 0.5,
     Facet.FILES: 1.0,
-    Facet.PLACE: 0.5,
+    Facet.PLACE: 1.0,
     Facet.MENTIONS: 1.0,
     Facet.MARKS: 100.0,
 }
@@ -114,7 +115,9 @@ class Catalogue:
         coverage = self._terms.coverage(vector, _BY_FACET, len(self._opened))[slots]
         days = abs(np.frombuffer(self._opened)[slots] - work.opened_at.timestamp()) / 86_400
         promise = (
-            np.sqrt(coverage) - AGE_DISCOUNT * np.log1p(days) - STALE_DISCOUNT * (days > STALE.days)
+            np.sqrt(coverage)
+            - AGE_DISCOUNT * np.log(days + 1 / 24)
+            - STALE_DISCOUNT * (days > STALE.days)
         )
         promise -= MERGED_DISCOUNT * (np.frombuffer(self._merged)[slots] < math.inf)
         best = np.flatnonzero(coverage > 0)

@@ -84,11 +84,14 @@ def replay(history: Iterable[Past], weights: Signals = WEIGHTS) -> Iterator[tupl
 def _lines(file: Path) -> Iterator[tuple[int, str]]:
     try:
         with file.open("rb") as raw:
-            text = io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)[:4]), "surrogateescape")
-            for number, line in enumerate(text, 1):
-                if content := line.lstrip("\ufeff").strip():  # Joined files keep their BOMs.
-                    yield number, content
-    except (OSError, UnicodeError) as error:
+            encoding = json.detect_encoding(raw.peek(4)[:4])
+            with io.TextIOWrapper(raw, encoding, "surrogateescape") as text:
+                for number, line in enumerate(text, 1):
+                    if content := line.lstrip("\ufeff").strip():  # Joined files keep their BOMs.
+                        yield number, content
+    except OSError as error:
+        raise HistoryError(f"Cannot read {file}: {error.strerror}.") from None
+    except UnicodeError as error:
         raise HistoryError(f"Cannot read {file}: {error}.") from None
 
 

@@ -11,7 +11,7 @@ _BUILDS_ON = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _BRANCH_ISSUE = re.compile(r"(?:^|/|\b(?:issue|gh|fix)[-_]?)([1-9][0-9]{0,8})(?:[-_][^\W\d]|$)")
-_TAGS = r"(?:\W*\[[^\]]*\])*\W*(?:\w+(?:\([^)]*\))?!?: *)?"  # Such as `[Form] ` and `fix(pay): `.
+_TAGS = r"(?:\s*\[[^\]]*\])*\W*(?:\w+(?:\([^)]*\))?!?: *)?"  # Such as `[Form] ` and `fix(pay): `.
 _REVERT = re.compile(rf"{_TAGS}revert(?:s|ed|ing)?\b", re.IGNORECASE)
 _REVERT_NOTE = re.compile(r"^(?:This reverts commit [0-9a-f]{7}|Reverts \S*#\d)", re.MULTILINE)
 _BACKPORT = re.compile(r"\b(?:back-?port|cherry[- ]pick)", re.IGNORECASE)

@@ -8,7 +8,8 @@ from bot.overlaps.work import Work
 
 SAME_LINES_SHARE = 0.6
 LINES_IN_ONE_FILE, LINES_IN_OTHER_FILES = 2, 8
-LOOK_AT_TITLES, SAME_TITLE_SHARE = 0.3, 0.75
+SAME_TITLE_SHARE = 0.75
+LOOK_AT_TITLES = 0.3  # Titles less alike than this are not worth the time to count their words.
 TITLE_WORDS_IN_ONE_FILE, TITLE_WORDS_IN_OTHER_FILES = 2, 4
 
 # How alike the words must be on a repository's first day, and once it is mature: more work means

@@ -15,13 +15,13 @@ HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 
 
 class Signals(NamedTuple):
-    topic: float
+    topic: float  # These four are likenesses from 0 to 1. `Facet` says of what.
     purpose: float
     files: float
     place: float
     same_issue: float
     file_rarity: float
-    overtaken: float
+    overtaken: float  # Other work has merged into that file since, so theirs may be dead.
     days_apart: float
     stale: float
     merged: float
@@ -31,18 +31,18 @@ class Signals(NamedTuple):
 
 # In log-odds. `python -m benchmarks.fit_overlaps` fits them.
 WEIGHTS = Signals(
-    topic=2.5,
-    purpose=2.01,
-    files=2.51,
-    place=1.51,
-    same_issue=2.53,
+    topic=2.55,
+    purpose=1.96,
+    files=2.54,
+    place=1.58,
+    same_issue=2.49,
     file_rarity=0.31,
-    overtaken=-1.04,
-    days_apart=-0.37,
-    stale=-4.89,
+    overtaken=-1.03,
+    days_apart=-0.38,
+    stale=-4.68,
     merged=-2.24,
-    experience=-0.16,
-    constant=-8.31,
+    experience=-0.15,
+    constant=-8.4,
 )
 # Set by reason, since the labelled data has no diffs: the same lines count like the same words.
 LINES_WEIGHT = 5.0

@@ -9,7 +9,7 @@ import numpy as np
 
 from bot.overlaps.work import Work
 
-FLAGGED_SHARE = 0.021
+FLAGGED_SHARE = 0.02
 WINDOW = 2_000
 # In log-odds. A repository with no duplicates is not flagged to fill the share, and one that is
 # full of them is not held to it.

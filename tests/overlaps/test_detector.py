@@ -131,6 +131,10 @@ def test_deliberate_repeats_are_never_flagged(change):
     assert flagged(second, first) == flagged(first, second) == []
 
 
+def test_a_title_of_many_tags_is_read_in_one_pass():
+    assert not pull(1, "[]" * 100 + "Retry").is_revert
+
+
 def test_an_unknown_base_is_not_another_base():
     assert flagged(replace(LATER, base=""), EARLIER) == [1]
 
