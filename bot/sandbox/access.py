@@ -3,9 +3,10 @@
 from aiohttp import BasicAuth
 from jwt import InvalidTokenError, decode
 
+from bot.sandbox.caller import Caller
 from bot.sandbox.errors import ApiError
 from bot.sandbox.hub import Hub, app_key
-from bot.sandbox.model import Account, Caller, Repository
+from bot.sandbox.model import Account, Repository
 
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")
 _LONGEST_JWT = 600

@@ -2,10 +2,10 @@
 
 from aiohttp import web
 
+from bot.sandbox.caller import Caller
 from bot.sandbox.ci.runner import CI
 from bot.sandbox.hub import Hub
 from bot.sandbox.limits import Limits
-from bot.sandbox.model import Caller
 
 HUB = web.AppKey("hub", Hub)
 RUNNER = web.AppKey("runner", CI)

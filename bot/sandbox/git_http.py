@@ -10,11 +10,12 @@ from subprocess import DEVNULL, PIPE
 from aiohttp import web
 
 from bot.sandbox import access, pushes
+from bot.sandbox.caller import Caller
 from bot.sandbox.context import HUB
 from bot.sandbox.errors import ApiError, found
 from bot.sandbox.git import GIT_ENVIRONMENT, ZERO
 from bot.sandbox.hub import Hub
-from bot.sandbox.model import Caller, Repository
+from bot.sandbox.model import Repository
 
 routes = web.RouteTableDef()
 

@@ -12,9 +12,10 @@ from typing import Any
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from bot.sandbox.caller import Caller
 from bot.sandbox.faults import Faults
 from bot.sandbox.git import Git, Person
-from bot.sandbox.model import Account, App, Caller, Installation, Json, Repository
+from bot.sandbox.model import Account, App, Installation, Json, Repository
 
 ACTIONS_APP_ID = 15368  # The same as on github.com, where rulesets name it.
 

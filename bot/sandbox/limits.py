@@ -4,9 +4,10 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
+from bot.sandbox.caller import Caller
 from bot.sandbox.errors import ApiError
 from bot.sandbox.hub import Hub
-from bot.sandbox.model import Caller, Installation
+from bot.sandbox.model import Installation
 
 HOUR = 3600
 WRITE_LIMITS = {60: 80, HOUR: 500}  # Writes allowed in a window of so many seconds.

@@ -1,10 +1,11 @@
 """Merging a pull request, or one branch into another."""
 
 from bot.sandbox import pull_facts, pushes, rules
+from bot.sandbox.caller import Caller
 from bot.sandbox.errors import ApiError
 from bot.sandbox.git import HEADS
 from bot.sandbox.hub import Hub
-from bot.sandbox.model import Caller, Pull, Repository
+from bot.sandbox.model import Pull, Repository
 
 
 def merge_pull(

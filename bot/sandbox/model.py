@@ -62,17 +62,6 @@ class Installation:
         )
 
 
-@dataclass(frozen=True)
-class Caller:
-    """Whom a credential speaks for, and how far."""
-
-    account: Account
-    installation: Installation | None = None
-    is_app: bool = False  # The app's JWT, which opens only the /app endpoints.
-    read_only: bool = False
-    expires_at: datetime | None = None
-
-
 @dataclass(eq=False)
 class Label:
     id: int

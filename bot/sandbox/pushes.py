@@ -1,10 +1,11 @@
 """Moving a ref, by git or by the API: what may refuse it, and all that follows from it."""
 
 from bot.sandbox import issues, pull_facts, pulls, rules
+from bot.sandbox.caller import Caller
 from bot.sandbox.errors import ApiError
 from bot.sandbox.git import HEADS, ZERO, is_ref_name
 from bot.sandbox.hub import Hub
-from bot.sandbox.model import Account, Caller, Pull, Repository
+from bot.sandbox.model import Account, Pull, Repository
 from bot.sandbox.shapes.commits import pushed_commit
 
 WORKFLOWS = ".github/workflows/"

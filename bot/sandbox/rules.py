@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from wcmatch import glob
 
 from bot.sandbox import access
+from bot.sandbox.caller import Caller
 from bot.sandbox.git import HEADS
-from bot.sandbox.model import Caller, Json, Repository, Ruleset
+from bot.sandbox.model import Json, Repository, Ruleset
 
 MERGE_METHODS = ("merge", "squash", "rebase")
 _ROLE_IDS = {2: "maintain", 4: "write", 5: "admin"}

@@ -11,12 +11,13 @@ from aiohttp.typedefs import Handler
 
 from bot.sandbox import access, git_http, graphql, rest
 from bot.sandbox.background import Background
+from bot.sandbox.caller import Caller
 from bot.sandbox.ci.runner import CI
 from bot.sandbox.context import HUB, LIMITS, RUNNER
 from bot.sandbox.gateway import Gateway
 from bot.sandbox.git import HEADS
 from bot.sandbox.hub import Hub
-from bot.sandbox.model import Account, Caller, Installation, Repository
+from bot.sandbox.model import Account, Installation, Repository
 from bot.sandbox.recording import Exchange
 from bot.sandbox.shapes import accounts
 from bot.sandbox.webhooks import Webhooks

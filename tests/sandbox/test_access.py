@@ -1,4 +1,3 @@
-import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from tests.sandbox.driver import app_jwt
@@ -20,14 +19,16 @@ async def test_the_app_finds_its_installation(github, client, installation, app)
     assert (await app.refused("POST", "/repos/acme/other/issues", title="Hello"))[0] == 403
 
 
-@pytest.mark.parametrize(
-    ("times", "complaint"),
-    [({"issued": 5}, "'iat'"), ({"expires": 0}, "in the future"), ({"expires": 601}, "too far")],
-)
-async def test_a_jwt_is_judged_by_the_sandbox_clock(github, client, times, complaint):
-    status, message = await client(app_jwt(github, **times)).refused("GET", "/app")
-    assert status == 401
-    assert complaint in message
+async def test_a_jwt_is_judged_by_the_sandbox_clock(github, client):
+    mistimed = [
+        ({"issued": 5}, "'iat'"),
+        ({"expires": 0}, "in the future"),
+        ({"expires": 601}, "too far"),
+    ]
+    for times, complaint in mistimed:
+        status, message = await client(app_jwt(github, **times)).refused("GET", "/app")
+        assert status == 401
+        assert complaint in message
 
 
 async def test_only_the_apps_own_key_opens_app_endpoints(github, client, admin):

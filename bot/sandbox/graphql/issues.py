@@ -80,6 +80,9 @@ class Conversation(timeline.Comment):
             **paging,
         )
 
+    def user_content_edits(self, **paging: Unpack[Paging]) -> Page[Edit]:
+        return Page(self._edits, UserContentEdit, **paging)
+
     def _visible(self, issues: Iterable[model.Issue], paging: Paging) -> Page[model.Issue]:
         caller = self._viewer.caller
         visible = (issue for issue in issues if access.allows(caller, issue.repo, reading(issue)))
@@ -93,9 +96,6 @@ class Issue(Conversation):
 
     def assignees(self, **paging: Unpack[Paging]) -> Page[model.Account]:
         return Page(self._issue.assignees, actor, **paging)
-
-    def user_content_edits(self, **paging: Unpack[Paging]) -> Page[Edit]:
-        return Page(self._edits, UserContentEdit, **paging)
 
     def blocked_by(self, **paging: Unpack[Paging]) -> Page[model.Issue]:
         return self._visible(self._issue.blocked_by, paging)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.sandbox import access, model
+from bot.sandbox.caller import Caller
 from bot.sandbox.graphql.edits import Edits
 from bot.sandbox.hub import Hub
 from bot.sandbox.shapes.accounts import ids, user
@@ -11,7 +12,7 @@ from bot.sandbox.shapes.accounts import ids, user
 @dataclass(frozen=True)
 class Viewer:
     hub: Hub
-    caller: model.Caller
+    caller: Caller
     edits: Edits
 
     def require(self, repo: model.Repository, permission: str) -> None:

@@ -4,9 +4,10 @@ from datetime import timedelta
 
 from aiohttp import web
 
+from bot.sandbox.caller import Caller
 from bot.sandbox.context import LIMITS
 from bot.sandbox.errors import ApiError, found
-from bot.sandbox.model import Caller, Json
+from bot.sandbox.model import Json
 from bot.sandbox.rest.routing import REPOSITORY, Ask, Routes
 from bot.sandbox.shapes import accounts
 

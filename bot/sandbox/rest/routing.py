@@ -16,10 +16,11 @@ import msgspec
 from aiohttp import web
 
 from bot.sandbox import access
+from bot.sandbox.caller import Caller
 from bot.sandbox.context import CALLER, HUB
 from bot.sandbox.errors import ApiError, found
 from bot.sandbox.gateway import json_response, parse_json
-from bot.sandbox.model import Account, Caller, Issue, Pull, Repository
+from bot.sandbox.model import Account, Issue, Pull, Repository
 
 
 class _HasId(Protocol):
