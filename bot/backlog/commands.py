@@ -11,6 +11,7 @@ from bot.backlog.lookout import Lookout
 from bot.backlog.store import Wish
 from bot.claims import asked, branches, taking, workload
 from bot.claims.model import Claim
+from bot.claims.wording import ejected
 from bot.commands import table
 from bot.commands.call import Call, Pending, Reply
 from bot.commands.results import Claimed
@@ -68,7 +69,7 @@ async def _resume(call: Call, command: table.Next, wish: Wish) -> Reply | None:
     if ejection := await unfinished.ejection(call.db, call.repo.id, call.agent):
         thread, pull, reason = ejection
         data = Claimed("ejected", thread.work[0], pull.branch, pull.base, thread.number)
-        return Reply(wording.ejected(thread.number, reason), data=data)
+        return Reply(f"Your {ejected(thread.number, reason)}", data=data)
     if await unfinished.task(call.db, call.repo.id, call.agent):
         await call.begin()  # It may have ended meanwhile.
         if held := await unfinished.task(call.db, call.repo.id, call.agent):

@@ -27,7 +27,7 @@ _OBSTACLE = f"""CASE
         SELECT jsonb_array_elements_text(pull -> 'tasks') FROM threads
         WHERE repository = $1 AND state = 'open' AND pull IS NOT NULL
         AND pull -> 'stranger' = 'false') THEN 'pull'
-    WHEN number::text = ANY ($7) THEN 'done'
+    WHEN number = ANY (blockers) OR number::text = ANY ($7) THEN 'done'
     WHEN assignees <> '{{}}' AND $4 <> ALL (assignees) THEN 'assigned'
     WHEN number::text IN (
         SELECT unnest(blocks) FROM gates WHERE repository = $1 AND state <> 'open') THEN 'gated'
@@ -47,11 +47,25 @@ class Wish(Struct, frozen=True):
 
 
 async def save(change: Change, task: Task) -> None:
-    await change.db.run(
+    was_done = await change.db.value(
         f"""INSERT INTO backlog (repository, {_FIELDS}) VALUES ($1, {_VALUES})
-            ON CONFLICT (repository, number) DO UPDATE SET ({_FIELDS}) = ({_VALUES})""",
+            ON CONFLICT (repository, number) DO UPDATE SET ({_FIELDS}) = ({_VALUES})
+            RETURNING (SELECT number = ANY (blockers) FROM backlog AS earlier
+                       WHERE earlier.repository = $1 AND earlier.number = $2)""",
         change.repository,
         *astuple(task),
+    )
+    if was_done:
+        await mark_done(change, [task.number])
+
+
+async def mark_done(change: Change, numbers: Sequence[int]) -> None:
+    """Each now waits only for its own closing, so it is its own blocker. Reopened, it is new."""
+    await change.db.run(
+        """UPDATE backlog SET blockers = blockers || number
+           WHERE repository = $1 AND number = ANY ($2) AND number <> ALL (blockers)""",
+        change.repository,
+        numbers,
     )
 
 
@@ -102,7 +116,7 @@ async def longest_blocked(db: Queries, repository: int, limit: int) -> list[int]
     return await db.column(
         int,
         f"""SELECT number FROM backlog WHERE repository = $1 AND {_BLOCKED}
-            ORDER BY read_at LIMIT $2""",
+            AND number <> ALL (blockers) ORDER BY read_at LIMIT $2""",
         repository,
         limit,
     )

@@ -29,13 +29,13 @@ async def ejection(db: Queries, repository: int, agent: Agent) -> tuple[Thread, 
 
 
 async def task(db: Queries, repository: int, agent: Agent) -> Claim | None:
-    """Its oldest task that has no pull request and no gate."""
+    """Its oldest open task that has no pull request and no gate."""
     for claim in await claim_store.of_agent(db, repository, agent):
         if claim.held and claim.resource.is_task and not claim.agent.pull:
             name, number = claim.resource.name, claim.resource.thread
             thread = await thread_store.get(db, repository, number) if number else None
             if not (
-                (thread and thread.pull)
+                (thread and (thread.pull or not thread.is_open))
                 or await gate_store.blocking(db, repository, [name])
                 or name in await jobs.unfinished(db, repository, Kind.CLOSE_OUT)
             ):

@@ -11,7 +11,7 @@ _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
     "filtered": ("does not fit the labels", "do not fit the labels"),
     "taken": ("is claimed", "are claimed"),
     "pull": ("has an open pull request", "have an open pull request"),
-    "done": ("is being closed", "are being closed"),
+    "done": ("has a merged pull request", "have a merged pull request"),
     "assigned": ("is assigned to someone else", "are assigned to someone else"),
     "gated": ("is gated", "are gated"),
     "blocked": ("is blocked by an open issue", "are blocked by open issues"),
@@ -39,7 +39,3 @@ def task(name: str, title: str) -> str:
 
 def offered(name: str, title: str) -> str:
     return f"{task(name, title)} This dry run claimed nothing."
-
-
-def ejected(pull: int, reason: str) -> str:
-    return f"Your #{pull} was ejected from the queue. {reason} Fix it and queue it, or close it."

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from bot import globs, labels
+from bot.claims import wording
 from bot.claims.model import Resource, Terms
 from bot.commands import table
 from bot.commands.call import Call, duration
 from bot.github.git import is_branch_name
 from bot.markdown import code
 from bot.queue.model import PRIORITIES
-from bot.refusal import Misused
+from bot.refusal import Misused, Refused
 
 MAX_NAME = 50 - len(labels.RESOURCE_PREFIX)  # It has to fit in a label.
 MAX_BRANCH = 200
@@ -27,6 +28,8 @@ async def for_claim(call: Call, command: table.Claim) -> tuple[dict[Resource, Te
         thread = await call.open_thread(task := call.task(command.task))
         wanted = dict.fromkeys(map(Resource.of_task, thread.work if thread else [task]), plain)
         title = thread.title if thread else ""
+        if command.wait:
+            _require_unfinished(call, wanted)
     elif call.here:
         await call.open_task(None)
     if command.component:
@@ -40,6 +43,14 @@ async def for_claim(call: Call, command: table.Claim) -> tuple[dict[Resource, Te
     so_far = wanted.get(first, plain)
     wanted[first] = replace(so_far, paths=so_far.paths + paths, branch=own or None)
     return wanted, title
+
+
+def _require_unfinished(call: Call, wanted: Iterable[Resource]) -> None:
+    """A waiter that wakes to the news that its task is done must not be given it."""
+    for resource in wanted:
+        if (told := wording.finished(resource)) in call.news:
+            call.news.remove(told)
+            raise Refused(told, "Pick other work.")
 
 
 def terms(ttl: str | None, priority: str | None = None) -> Terms:

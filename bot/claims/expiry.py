@@ -1,6 +1,7 @@
 """Ending the leases that have run out, unless their holders are rightly waiting."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import partial
 
 from bot.change import Change
 from bot.claims import ledger, news, store, wording, workload
@@ -11,6 +12,8 @@ from bot.github.errors import GitHubError
 from bot.queue import history
 from bot.repo import Repo
 from bot.threads import store as thread_store
+
+REVIEWS_KEPT_FOR = timedelta(minutes=1)  # Or a lease of seconds would spend GitHub's budget.
 
 
 async def expire(repo: Repo) -> datetime | None:
@@ -39,8 +42,11 @@ async def _in_review(repo: Repo, numbers: set[int]) -> set[int]:
     threads = await thread_store.many(repo.db, repo.id, numbers)
     ready = {number for number, thread in threads.items() if thread.pull and not thread.pull.draft}
     ready -= (await history.ejections(repo.db, repo.id, ready)).keys()
+    read = partial(pulls.standings, repo.github, sorted(ready))
     try:
-        standings = await pulls.standings(repo.github, sorted(ready))
+        standings = await repo.app.recall(
+            (repo.id, "reviews", *sorted(ready)), read, REVIEWS_KEPT_FOR
+        )
     except GitHubError:
         return ready  # The other leases' expiry does not wait for GitHub.
     return {

@@ -156,7 +156,9 @@ def rule(holder: Claim | None, claimant: Agent) -> Ruling:
     if owner.login != claimant.login:
         return Ruling.HELD_BY_ANOTHER
     if claimant.pull and not owner.pull:
-        matches = owner.name == claimant.name or not (owner.name and claimant.name)
+        # A lent claim has two who may call it theirs, which would not do for the right to merge.
+        lendable = not claimant.name and holder.resource.kind != "slot"
+        matches = owner.name in ("", claimant.name) or lendable
         return Ruling.INHERITED if matches else Ruling.HELD_BY_ANOTHER
     if owner.is_same(claimant):
         return Ruling.ALREADY_YOURS

@@ -9,96 +9,61 @@ from bot.people import Agent
 from bot.store.database import Queries
 from bot.store.jobs import Kind
 
-_IN_ORDER = "ORDER BY NOT held, priority DESC, id"
+_IN_LINE = "NOT held, priority DESC, id"
 _FIELDS = ", ".join(Claim.__struct_fields__[1:])
 _VALUES = ", ".join(f"${place}" for place in range(2, len(Claim.__struct_fields__) + 1))
 
 
 async def on(db: Queries, repository: int, resources: Iterable[Resource]) -> list[Claim]:
     """The holders, then the waiters by priority and arrival."""
-    return await db.all(
-        Claim,
-        f"SELECT * FROM claims WHERE repository = $1 AND resource = ANY ($2) {_IN_ORDER}",
-        repository,
-        list(resources),
-    )
+    return await _where(db, repository, "resource = ANY ($2)", list(resources), order=_IN_LINE)
 
 
 async def around(db: Queries, repository: int, thread: int) -> list[Claim]:
     """The claims made on this thread, and those whose task it is."""
-    return await db.all(
-        Claim,
-        f"""SELECT * FROM claims WHERE repository = $1 AND (thread = $2 OR resource = $3)
-            {_IN_ORDER}""",
-        repository,
-        thread,
-        Resource.of_task(str(thread)),
+    task = Resource.of_task(str(thread))
+    return await _where(
+        db, repository, "thread = $2 OR resource = $3", thread, task, order=_IN_LINE
     )
 
 
 async def everything(db: Queries, repository: int) -> list[Claim]:
-    return await db.all(
-        Claim, f"SELECT * FROM claims WHERE repository = $1 {_IN_ORDER}", repository
-    )
-
-
-async def of_login(db: Queries, repository: int, login: str) -> list[Claim]:
-    return await db.all(
-        Claim,
-        "SELECT * FROM claims WHERE repository = $1 AND agent ->> 'login' = $2 ORDER BY id",
-        repository,
-        login,
-    )
+    return await _where(db, repository, "true", order=_IN_LINE)
 
 
 async def of_agent(db: Queries, repository: int, agent: Agent) -> list[Claim]:
-    found = await db.all(
-        Claim,
-        """SELECT * FROM claims WHERE repository = $1 AND agent ->> 'login' = $2
-           AND coalesce(lent_by, agent ->> 'name') = $3 ORDER BY id""",
-        repository,
-        agent.login,
-        agent.name,
-    )
+    which = "agent ->> 'login' = $2 AND coalesce(lent_by, agent ->> 'name') = $3"
+    found = await _where(db, repository, which, agent.login, agent.name)
     return [claim for claim in found if claim.belongs_to(agent)]
 
 
 async def with_paths(db: Queries, repository: int) -> list[Claim]:
-    return await db.all(
-        Claim,
-        "SELECT * FROM claims WHERE repository = $1 AND held AND paths <> '{}' ORDER BY id",
-        repository,
-    )
+    return await _where(db, repository, "held AND paths <> '{}'")
 
 
 async def on_branch(db: Queries, repository: int, branch: str) -> list[Claim]:
-    return await db.all(
-        Claim, "SELECT * FROM claims WHERE repository = $1 AND branch = $2", repository, branch
-    )
+    return await _where(db, repository, "branch = $2", branch)
 
 
 async def overdue(db: Queries, repository: int, now: datetime) -> list[Claim]:
-    return await db.all(
-        Claim,
-        "SELECT * FROM claims WHERE repository = $1 AND expires_at <= $2 ORDER BY id",
-        repository,
-        now,
-    )
+    return await _where(db, repository, "expires_at <= $2", now)
 
 
 async def silent(db: Queries, repository: int, since: datetime) -> list[Claim]:
     """Held all that time, with no call from their agents and no news of their pull requests."""
-    return await db.all(
-        Claim,
-        """SELECT * FROM claims WHERE repository = $1 AND held AND $2 > greatest(
-               since,
-               (SELECT seen_at FROM agents WHERE repository = $1
-                AND (login, name) = (agent ->> 'login', agent ->> 'name')),
-               (SELECT seen_at FROM threads WHERE repository = $1 AND number = thread))
-           ORDER BY id""",
-        repository,
+    which = """held AND $2 > greatest(
         since,
-    )
+        (SELECT seen_at FROM agents WHERE repository = $1
+         AND (login, name) = (agent ->> 'login', agent ->> 'name')),
+        (SELECT seen_at FROM threads WHERE repository = $1 AND number = thread))"""
+    return await _where(db, repository, which, since)
+
+
+async def _where(
+    db: Queries, repository: int, which: str, *arguments: object, order: str = "id"
+) -> list[Claim]:
+    sql = f"SELECT * FROM claims WHERE repository = $1 AND ({which}) ORDER BY {order}"
+    return await db.all(Claim, sql, repository, *arguments)
 
 
 async def next_expiry(db: Queries, repository: int) -> datetime | None:

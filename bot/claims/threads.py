@@ -1,26 +1,20 @@
 """How claims follow what happens to issues and pull requests."""
 
-from datetime import timedelta
-
 from msgspec.structs import replace
 
-from bot import tasks
 from bot.change import Change
-from bot.claims import branches, ledger, news, presence, store, wording
-from bot.claims.model import Resource, Ruling, implied_tasks, rule
+from bot.claims import ledger, merges, news, presence, store
+from bot.claims.model import Resource, implied_tasks
 from bot.repo import Repo
-from bot.store.jobs import Kind
 from bot.threads.model import Pull, Thread
-
-GITHUB_CLOSES_WITHIN = timedelta(seconds=2)
 
 
 async def follow(change: Change, before: Thread | None, after: Thread, repo: Repo) -> None:
     """Act on what changed, not on what stands, so that a released claim stays released."""
     if not after.is_open:
+        if after.state == "merged" and before and before.is_open:
+            await merges.follow(change, after, repo, change.now)
         await _close(change, after)
-        if after.pull and after.state == "merged" and before and before.is_open:
-            await _finish(change, after, after.pull, repo)
         return
     if before and before.agent != after.agent:
         await _rename(change, after)
@@ -53,32 +47,8 @@ async def _adopt(change: Change, thread: Thread, pull: Pull) -> None:
 
 async def _close(change: Change, thread: Thread) -> None:
     claims = await store.around(change.db, change.repository, thread.number)
-    done = {Resource.of_task(str(thread.number))}
-    if thread.state == "merged":
-        # Its tasks are done, so nobody who was waiting is sent to do them again.
-        done |= {claim.resource for claim in claims if claim.held and claim.resource.is_task}
-        claims += await store.on(change.db, change.repository, done)
-    claims = list(dict.fromkeys(claims))
-    for claim in claims:
-        if not claim.held and claim.thread and claim.thread != thread.number:
-            change.say(claim.thread, wording.nothing_to_wait_for(claim.resource))
-    await ledger.end(change, claims, thread.state)
-    await news.rule_out_restoring(change, thread.number, done)
-
-
-async def _finish(change: Change, thread: Thread, pull: Pull, repo: Repo) -> None:
-    """What follows a merge just once."""
-    change.log("pull.merged", pull=thread.number, tasks=pull.tasks)
-    slot = (await store.on(change.db, change.repository, [Resource.slot(pull.base)]))[:1]
-    if slot and rule(slot[0], thread.agent) is not Ruling.HELD_BY_ANOTHER:
-        await ledger.end(change, slot, "merged")
-    if not pull.fork:
-        await branches.retire(change, pull.branch)
-    await news.rule_out_restoring(change, thread.number, map(Resource.of_task, pull.tasks))
-    settings = repo.config.claims
-    if settings.enabled and settings.close_tasks and pull.base == repo.record.default_branch:
-        for number in filter(None, map(tasks.number, pull.tasks)):
-            change.schedule(Kind.CLOSE_OUT, change.now + GITHUB_CLOSES_WITHIN, number)
+    await merges.finish(change, claims, thread)
+    await news.rule_out_restoring(change, thread.number, [Resource.of_task(str(thread.number))])
 
 
 async def _rename(change: Change, thread: Thread) -> None:

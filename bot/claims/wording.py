@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterable
 
 from bot import tasks
@@ -76,13 +77,15 @@ def lost(claim: Claim, holder: Claim) -> str:
 
 
 def overlap(found: PathOverlap) -> str:
-    theirs = series(map(code, found.theirs), limit=3) or "an outside contributor's files"
-    return f"**Overlap:** {series(map(code, found.yours), limit=3)} with {theirs} of {found.agent}."
+    theirs = series(map(code, found.theirs), limit=3) or "files there, as an outside contributor"
+    yours = series(map(code, found.yours), limit=3)
+    return f"**Overlap** on {yours}: {found.agent} is working on {theirs}."
 
 
 def overlapping(overlaps: list[PathOverlap]) -> Refused:
     return Refused(
-        " ".join(map(overlap, overlaps[:10])), "Claim other paths, or leave out `--strict`."
+        " ".join(map(overlap, overlaps[:10])),
+        "Nothing was claimed: choose other paths, or leave out `--strict`.",
     )
 
 
@@ -135,7 +138,8 @@ def shown_elsewhere(claim: Claim) -> Refused:
 
 
 def taken(holder: Claim) -> Refused:
-    return Refused(held(holder), "Pick other work, or get in line with `--wait`.", holder.lease)
+    opening = "Get" if holder.resource.kind == "slot" else "Pick other work, or get"
+    return Refused(held(holder), f"{opening} in line with `--wait`.", holder.lease)
 
 
 def contested(holder: Claim) -> str:
@@ -154,6 +158,16 @@ def nothing_to_wait_for(resource: Resource) -> str:
         f"**No longer in line.** {_it(resource)} has been closed out. "
         "Check whether this pull request is still needed."
     )
+
+
+def finished(task: Resource) -> str:
+    return f"The work on {_it(task)} ended while you waited for it."
+
+
+def ejected(pull: int, reason: str) -> Refused:
+    """The queue's reason ends with the next step."""
+    why = re.sub(r"^\*\*[^*]+\*\* ", "", reason)
+    return Refused(f"#{pull} was ejected from the queue.", why or "Queue it again.")
 
 
 def released(claims: Iterable[Claim]) -> str:

@@ -9,8 +9,9 @@ from msgspec import Struct
 from bot.change import Change
 from bot.claims import store as claim_store
 from bot.claims.model import Resource
-from bot.gates import access, checking, cycles, on_threads, references, settle, store, wording
+from bot.gates import checking, cycles, on_threads, references, settle, store, wording
 from bot.gates.model import UNCHECKED, Aim, Reading, Terms
+from bot.github import people
 from bot.people import Role
 from bot.refusal import Refused
 from bot.repo import Repo
@@ -86,9 +87,9 @@ async def judge(repo: Repo, number: int) -> None:
     lines = [line for line in await _lines(repo.db, repo.id, number) if not line.judged]
     if thread is None or not lines:
         return
-    editor = await access.last_editor(repo, number) if thread.edited_at else None
-    writers = {thread.author, editor or thread.author}
-    trusted = thread.pull or any([await _may_block(repo, login) for login in writers])
+    editors = await people.editors(repo.github, number) if thread.edited_at else []
+    writers, answerable = {thread.author, *editors}, {thread.author, *editors[:1]}
+    trusted = thread.pull or any([await _may_block(repo, login) for login in answerable])
     verdicts = {
         line: await _look_up(repo, line.reference, writers) if trusted else wording.stranger()
         for line in lines
@@ -109,7 +110,7 @@ async def _may_block(repo: Repo, login: str) -> bool:
 
 
 async def _look_up(repo: Repo, text: str, writers: set[str]) -> Aim | Refused:
-    """Either writer may have typed the line, so each must be able to read what it names."""
+    """Any of the writers may have typed the line, so each must be able to read what it names."""
     if text == _TOO_MANY:
         return Refused(f"A body may depend on {MOST} things at most.", "The first ones count.")
     try:

@@ -31,7 +31,7 @@ async def find(repo: Repo, text: str, own_branch: str | None) -> Aim:
         run = await runs.read(repo.github, int(text))
     except NotFound:
         raise Refused(f"There is no workflow run {code(text)} here.", "Check the id.") from None
-    return Aim(Condition(repo.id, RUN, str(run.id)), str(run.id), _reading(run))
+    return Aim(Condition(repo.id, RUN, str(run.id)), str(run.id), _reading(repo, run))
 
 
 async def read(repo: Repo, condition: Condition) -> Reading | None:
@@ -39,7 +39,7 @@ async def read(repo: Repo, condition: Condition) -> Reading | None:
     try:
         if condition.workflow:
             return await _read_workflow(repo, condition)
-        return _reading(await runs.read(repo.github, int(condition.key)))
+        return _reading(repo, await runs.read(repo.github, int(condition.key)))
     except NotFound:
         gone = "its workflow" if condition.workflow else f"run {condition.key}"
         return Reading("failed", f"{gone} no longer exists")
@@ -48,13 +48,20 @@ async def read(repo: Repo, condition: Condition) -> Reading | None:
 async def _read_workflow(repo: Repo, condition: Condition) -> Reading | None:
     """Any new run that passes will do: a later one may have cancelled the first."""
     new = _counted(repo, condition.workflow, condition.key, condition.after)
-    readings = [_reading(run) async for run in new]
+    readings = [_reading(repo, run) async for run in new]
     passed = [reading for reading in readings if reading.state == "open"]
     return next(iter(passed or readings), None)
 
 
-def _reading(run: Run) -> Reading:
-    name = link(f"run {run.id}", run.html_url) + (f" of {code(run.name)}" if run.name else "")
+def _is_own(repo: Repo, run: Run) -> bool:
+    """A fork names its workflows and its branches as it likes."""
+    return run.head_repository is not None and run.head_repository.id == repo.id
+
+
+def _reading(repo: Repo, run: Run) -> Reading:
+    name = link(f"run {run.id}", run.html_url)
+    if run.name and _is_own(repo, run):
+        name += f" of {code(run.name)}"
     if run.status != "completed" or run.conclusion == "action_required":
         return Reading("pending", f"{name} has to pass")
     if run.conclusion == "success":
@@ -63,15 +70,15 @@ def _reading(run: Run) -> Reading:
 
 
 async def _counted(repo: Repo, workflow: int, branches: str, after: int = 0) -> AsyncIterator[Run]:
-    """Newest first. A fork names its branches as it likes, and a candidate may never land."""
+    """Newest first. A queue's candidate does not count, since it may never land."""
     only = None if _WILDCARD.search(branches) else branches
     async for run in runs.of_workflow(repo.github, workflow, only):
         if run.run_number <= after:
             return
         branch = run.head_branch or ""
-        own = run.head_repository and run.head_repository.id == repo.id
+        ran_here = _is_own(repo, run) and run.conclusion != "skipped"
         tentative = is_candidate(branch) or run.event == "merge_group"
-        if own and not tentative and run.conclusion != "skipped" and fnmatchcase(branch, branches):
+        if ran_here and not tentative and fnmatchcase(branch, branches):
             yield run
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from bot.gates import access
 from bot.gates.model import ISSUE, PULL, Aim, Condition, Reading
 from bot.gates.references import Reference
+from bot.github import people
 from bot.github.errors import NotFound
 from bot.refusal import Refused
 from bot.repo import Repo
@@ -29,7 +30,7 @@ def aim_here(condition: Condition, state: str | None) -> Aim:
 
 async def aim_from_afar(source: Repo | None, condition: Condition, state: str | None) -> Aim:
     """As other repositories show it. Their readers may not be a private source's."""
-    public = source and state and await access.is_public(source)
+    public = source and state and await people.is_public(source.github)
     target = f"{source.record.full_name}#{condition.key}" if source and public else ""
     name = target or _UNNAMED[condition.kind]
     return Aim(condition, target, _reading(condition.kind, name, state))

@@ -1,6 +1,10 @@
 """How gates follow what happens to issues, pull requests and workflow runs."""
 
+from collections.abc import Iterable
+
+from bot import tasks
 from bot.change import Change
+from bot.claims import merges
 from bot.gates import checking, cycles, dependencies, on_threads, settle, store, wording
 from bot.gates.model import ISSUE, PULL, RUN, Condition
 from bot.repo import Repo
@@ -20,8 +24,8 @@ async def follow(repo: Repo, change: Change, before: Thread | None, seen: Sighti
         await dependencies.follow(repo, change, thread, seen.body, quiet=adopted)
         if not adopted:
             await _follow_links(change, before, thread)
-    elif not adopted:
-        _log_end(change, before, thread)
+    elif not adopted and (before is None or before.state != thread.state):
+        await _follow_end(repo, change, before, seen)
 
 
 async def follow_merge(repo: Repo, change: Change, number: int) -> None:
@@ -56,15 +60,21 @@ async def _follow_state(change: Change, condition: Condition, state: str | None)
     await settle.settle(change, condition, on_threads.aim_here(condition, state).reading)
 
 
-def _log_end(change: Change, before: Thread | None, thread: Thread) -> None:
-    """For those who wait. Claims log the merge of a pull request that was known to be open."""
-    was = before.state if before else None
-    logged = was == "open" and thread.state == "merged"
-    if was != thread.state and not logged:
-        if thread.pull:
-            change.log(f"pull.{thread.state}", pull=thread.number, tasks=thread.pull.tasks)
-        else:
-            change.log("issue.closed", thread=thread.number)
+async def _follow_end(repo: Repo, change: Change, before: Thread | None, seen: Sighting) -> None:
+    """Tell those who wait. Claims have seen to the merge of one that was known to be open."""
+    thread = seen.thread
+    if thread.pull is None:
+        change.log("issue.closed", thread=thread.number)
+    elif thread.state == "closed":
+        change.log("pull.closed", pull=thread.number, tasks=_loggable(before, thread.pull.tasks))
+    elif not (before and before.is_open) and seen.closed_at and seen.closed_at >= repo.record.since:
+        await merges.follow(change, thread, repo, seen.closed_at)
+
+
+def _loggable(before: Thread | None, named: Iterable[str]) -> list[str]:
+    """Agents read the log, and an outside id can spell out whatever a stranger likes."""
+    trusted = before and before.is_open and before.pull and not before.pull.stranger
+    return sorted(task for task in named if trusted or tasks.number(task))
 
 
 async def _follow_links(change: Change, before: Thread | None, thread: Thread) -> None:
@@ -72,7 +82,7 @@ async def _follow_links(change: Change, before: Thread | None, thread: Thread) -
     db, repository = change.db, change.repository
     known = before.tasks if before else {str(thread.number)}
     if dropped := known - thread.tasks:
-        change.log("pull.unlinked", pull=thread.number, tasks=sorted(dropped))
+        change.log("pull.unlinked", pull=thread.number, tasks=_loggable(before, dropped))
     added = thread.tasks - known
     if added and thread.pull and not thread.pull.stranger:
         for gate in await store.blocking(db, repository, thread.tasks):

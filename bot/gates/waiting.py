@@ -5,6 +5,7 @@ from functools import partial
 from bot import tasks
 from bot.claims import store as claim_store
 from bot.claims.model import Resource
+from bot.claims.wording import ejected
 from bot.commands import table
 from bot.commands.call import Call, Pending, Reply, listing
 from bot.commands.results import Event, Waited
@@ -48,7 +49,7 @@ async def _require_hope(call: Call, pull: Thread) -> None:
     if not pull.is_open:
         raise Refused(f"#{pull.number} was closed without merging.", "Reopen it, or open another.")
     for reason in (await history.ejections(call.db, call.repo.id, [pull.number])).values():
-        raise Refused(f"#{pull.number} was ejected from the queue.", reason or "Queue it again.")
+        raise ejected(pull.number, reason)
 
 
 async def _pull_for(call: Call, task: str) -> Thread | None:

@@ -58,7 +58,7 @@ async def test_an_ejected_pull_request_comes_first(world, file, signature):
 
     assert (answer.outcome, answer.pull, answer.task) == ("ejected", pull, task)
     assert answer.branch == "fix"
-    assert "`tests`" in answer.message
+    assert answer.message.startswith(f"Your #{pull} was ejected from the queue. [`tests`]")
 
 
 async def test_an_issue_that_a_pull_request_closes_is_not_handed_out(world, file, offer):
@@ -74,7 +74,7 @@ async def test_an_issue_that_a_pull_request_closes_is_not_handed_out(world, file
 async def test_a_merged_task_is_not_offered_while_it_is_closed_out(world, file, offer):
     await world.writer.merge(await world.writer.open_pull(body=f"Task: #{await file()}"))
 
-    assert "1 is being closed" in (await world.agent("ada")("next")).message
+    assert "1 has a merged pull request" in (await world.agent("ada")("next")).message
     await world.advance(seconds=5)
     assert await offer() is None
 
@@ -90,6 +90,8 @@ async def test_a_dead_holders_task_is_ready_again(world, file):
 async def test_nothing_ready_says_why(world, file):
     ada = world.agent("ada")
     assert (await ada("next")).message == "Nothing is ready: there are no open issues."
+    assert "--as" in (await world.agent().send("next")).message  # Mistakes are refused even so.
+    assert "`soon`" in (await ada.send("next --ttl soon")).message
     await world.agent("ben")(f"claim {await file()}")
     await file(assignees=["admin"])
     await file("docs")
@@ -120,11 +122,6 @@ async def test_labels_filter_in_any_case(world, file, offer):
     assert await offer("--label bug --without DOCS") == bug
     assert await offer("--label nothing") is None
     assert await world.events("claim") == []
-
-
-async def test_mistakes_are_refused_even_with_nothing_ready(world):
-    assert "--as" in (await world.agent().send("next")).message
-    assert "`soon`" in (await world.agent("ada").send("next --ttl soon")).message
 
 
 async def test_work_clear_of_others_comes_first_within_a_priority(world, file, offer):

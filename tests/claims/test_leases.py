@@ -2,8 +2,6 @@ import asyncio
 from datetime import datetime, timedelta
 from types import SimpleNamespace
 
-import pytest
-
 from handlers.playground import REPOSITORY, settings_for
 from handlers.server import serving
 from tests.caller import Caller
@@ -110,27 +108,35 @@ async def test_pushes_renew_before_and_after_there_is_a_pull_request(world):
     assert await held(world) == {str(issue): "ada"}
 
 
-@pytest.mark.parametrize("shelter", ["gated", "queued", "in review"])
-async def test_a_lease_does_not_run_out_while_its_holder_has_to_wait(world, shelter):
-    admin = world.agent(login="admin")
-    other = await world.admin.open_pull()
-    pull = await world.writer.open_pull(body="Task: bd-1\nAgent: ada", draft=shelter != "in review")
-    if shelter == "gated":
-        await admin(f"gate add gh:pr {other} --blocks bd-1")
-    elif shelter == "queued":
-        await admin(f"queue {pull}")
+async def test_a_lease_does_not_run_out_while_its_holder_has_to_wait(world):
+    admin, sheltered = world.agent(login="admin"), {n: n for n in ("gated", "queued", "in-review")}
+    _, queued, in_review = [
+        await world.writer.open_pull(body=f"Task: {name}\nAgent: {name}", draft=name != "in-review")
+        for name in sheltered
+    ]
+    await admin("gate add human --blocks gated")
+    await admin(f"queue {queued}")
     await world.advance(days=3)
     await world.advance(hours=23)
-    assert await held(world) == {"bd-1": "ada"}
+    assert await held(world) == sheltered
 
-    if shelter == "in review":
-        await world.admin.review(pull, "REQUEST_CHANGES")
-    else:
-        await admin("gate resolve 1" if shelter == "gated" else f"unqueue {pull}")
+    await admin("gate resolve 1")
+    await admin(f"unqueue {queued}")
+    await world.admin.review(in_review, "REQUEST_CHANGES")
     await world.advance(hours=23)
-    assert await held(world) == {"bd-1": "ada"}
+    assert await held(world) == sheltered
     await world.advance(hours=1)
     assert await held(world) == {}
+
+
+async def test_a_short_lease_in_review_does_not_poll_github(world):
+    await world.writer.open_pull(body="Task: bd-1\nAgent: ada")
+    await world.agent("ada")("renew --ttl 1s")
+    before = len(world.calls())
+    for _ in range(5):
+        await world.advance(seconds=1)
+
+    assert (await held(world), len(world.calls()) - before) == ({"bd-1": "ada"}, 1)
 
 
 async def test_time_without_a_server_does_not_count(world):

@@ -1,5 +1,3 @@
-import pytest
-
 SINCE = "since 2030-01-07 09:00 UTC"
 CLAIMED = {"dibs:claimed"}
 
@@ -113,29 +111,28 @@ async def test_merging_ends_the_claim_and_the_line(world):
     assert news.startswith("**No longer in line.**")
 
 
-@pytest.mark.parametrize(
-    "end",
-    [
-        lambda writer, issue, pull: writer.close(pull),
-        lambda writer, issue, pull: writer.close(issue),
-        lambda writer, issue, pull: writer.edit(pull, body="Something else."),
-        lambda writer, issue, pull: writer.unlabel(pull, "dibs:claimed"),
-        lambda writer, issue, pull: writer.unlabel(issue, "dibs:claimed"),
-        lambda writer, issue, pull: writer.comment(pull, "/dibs release"),
-        lambda writer, issue, pull: writer.comment(issue, f"/dibs release {pull}"),
-    ],
-    ids=["close", "close issue", "unlink", "unlabel", "unlabel issue", "release", "release by PR"],
-)
-async def test_an_ended_claim_stays_ended(world, end):
-    issue = await world.admin.open_issue()
-    pull = await world.writer.open_pull(body=f"Fixes #{issue}")
-    await end(world.writer, issue, pull)
-    await world.writer.edit(pull, title="Another title")
+async def test_an_ended_claim_stays_ended(world):
+    await world.configure("overlaps: {enabled: false}")
+    writer, threads = world.writer, []
+    for end in (
+        lambda issue, pull: writer.close(pull),
+        lambda issue, pull: writer.close(issue),
+        lambda issue, pull: writer.edit(pull, body="Something else."),
+        lambda issue, pull: writer.unlabel(pull, "dibs:claimed"),
+        lambda issue, pull: writer.unlabel(issue, "dibs:claimed"),
+        lambda issue, pull: writer.comment(pull, "/dibs release"),
+        lambda issue, pull: writer.comment(issue, f"/dibs release {pull}"),
+    ):
+        issue = await world.admin.open_issue()
+        pull = await writer.open_pull(body=f"Fixes #{issue}")
+        await end(issue, pull)
+        await writer.edit(pull, title="Edited")
+        threads += issue, pull
     await world.reconcile()
 
     assert await holders(world) == {}
-    assert await world.labels(issue) == await world.labels(pull) == set()
-    assert await world.news(issue) == await world.news(pull) == []
+    for thread in threads:
+        assert (await world.labels(thread), await world.news(thread)) == (set(), []), thread
 
 
 async def test_forcing_a_release_tells_the_holder(world):
@@ -192,21 +189,20 @@ async def test_a_strangers_pull_request_locks_nothing(world):
     assert await world.bot_comments(issue) == []
 
 
-@pytest.mark.parametrize(
-    ("login", "holder"), [("Copilot", "copilot-swe-agent[bot]"), ("claude[bot]", "claude[bot]")]
-)
-async def test_a_well_known_agent_claims_only_through_its_own_pull_request(world, login, holder):
-    bot = world.person(login)
-    await world.admin.do("PUT", f"/collaborators/{login}", permission="push")
-    issue = await world.admin.open_issue()
-    await bot.comment(issue, "/dibs claim")
-    [refusal] = await world.news(issue)
-    assert refusal.endswith("An admin can list this bot under `bots` in `.github/dibs.yml`.")
+async def test_a_well_known_agent_claims_only_through_its_own_pull_request(world):
+    bots = [("Copilot", "copilot-swe-agent[bot]"), ("claude[bot]", "claude[bot]")]
+    for login, holder in bots:
+        bot = world.person(login)
+        await world.admin.do("PUT", f"/collaborators/{login}", permission="push")
+        issue = await world.admin.open_issue()
+        await bot.comment(issue, "/dibs claim")
+        [refusal] = await world.news(issue)
+        assert refusal.endswith("An admin can list this bot under `bots` in `.github/dibs.yml`.")
 
-    pull = await bot.open_pull(body=f"Fixes #{issue}", draft=True)
-    assert await holders(world) == {f"task:{issue}": (holder, "", pull)}
-    await bot.unlabel(pull, "dibs:claimed")
-    assert await holders(world) == {}
+        pull = await bot.open_pull(body=f"Fixes #{issue}", draft=True)
+        assert await holders(world) == {f"task:{issue}": (holder, "", pull)}
+        await bot.unlabel(pull, "dibs:claimed")
+        assert await holders(world) == {}
 
 
 async def test_another_bot_claims_once_it_is_listed(world):

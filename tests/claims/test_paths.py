@@ -5,7 +5,7 @@ async def test_an_overlap_is_advisory_unless_strict(world):
     await ada("release --path src/a.py")
 
     refusal = await ben.refused("claim bd-1 --path '**/*.py' --path env --strict")
-    assert "`**/*.py` with `src/**` of `ada` (`writer`)" in refusal
+    assert "on `**/*.py`: `ada` (`writer`) is working on `src/**`." in refusal
     assert len((await ben("claims")).claims) == 1
 
     [overlap] = (await ben("claim bd-1 --path '**/*.py' --path env")).overlaps
@@ -28,11 +28,14 @@ async def test_a_component_brings_its_paths_from_the_config(world):
 async def test_a_pull_requests_files_count_as_its_paths(world):
     ada = world.agent("ada")
     pull = await world.admin.open_pull(files={"src/a.py": ""}, draft=True)
-    assert f"`src/a.py` of `admin` in #{pull}" in await ada.refused("claim --path src/ --strict")
+    assert f"#{pull} is working on `src/a.py`" in await ada.refused("claim --path src/ --strict")
 
     await ada("claim --path docs/")
     await world.admin.push(pull, {"docs/a.md": ""})
-    assert "**Overlap:** `docs/a.md` with `docs/**` of `ada`" in await world.status(pull)
+    assert (
+        "**Overlap** on `docs/a.md`: `ada` (`writer`) is working on `docs/**`."
+        in await world.status(pull)
+    )
 
     await world.admin.close(pull)
     await ada("claim --path src/ --strict")

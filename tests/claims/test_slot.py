@@ -42,3 +42,22 @@ async def test_the_queue_and_the_slot_exclude_each_other(world):
         await world.writer.mark_ready(pull)
         assert (await waiter).outcome == "granted"
     assert await world.merged(pull)
+
+
+async def test_a_pull_request_with_no_name_neither_borrows_nor_frees_anothers_slot(world):
+    ada = world.agent("ada")
+    await world.agent("ben")("claim bd-1")
+    bens = await world.writer.open_pull(body="Task: bd-1")
+    await ada("slot acquire")
+    await world.writer.comment(bens, "/dibs slot acquire")
+    assert (await world.news(bens))[0].endswith("Get in line with `--wait`.")
+    await world.writer.merge(bens)
+    assert (await ada("slot check")).yours
+
+    named = await world.writer.open_pull(body="Agent: ada")
+    await world.writer.merge(await world.writer.open_pull())
+    assert (await ada("slot check")).yours
+
+    await world.writer.close(named)
+    await world.writer.merge(await world.writer.open_pull())  # Now it may well be its own.
+    assert (await ada("slot check")).holder is None

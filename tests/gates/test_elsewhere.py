@@ -83,12 +83,15 @@ async def test_a_token_that_may_not_read_there_is_refused_though_its_login_may(w
     assert refusal.startswith("No such pull request was found.")
 
 
-async def test_a_line_counts_only_if_its_author_and_its_editor_may_read_there(world):
+async def test_a_line_counts_only_if_all_who_wrote_the_body_may_read_there(world):
     _, pull = await other_repository(world, private=True)
+    await world.configure("overlaps: {enabled: false}")
     line = f"Depends-on: {OTHER}#{pull}"
     probe = await world.reader.open_fork_pull(body=line)
-    edited = await world.writer.open_issue()
-    await world.admin.edit(edited, body=line)
+    edited = await world.writer.open_pull()
+    async with world.losing_deliveries():
+        await world.admin.edit(edited, body=line)
+    await world.writer.edit(edited, body=f"A word more.\n{line}")
     nowhere = await world.admin.open_issue(body="Depends-on: acme/nothing#1")
     [answer] = await world.news(nowhere)
     assert await world.news(probe) == await world.news(edited) == [answer]

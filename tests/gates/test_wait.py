@@ -84,3 +84,12 @@ async def test_a_wait_is_taken_up_again_after_a_restart(world):
     await world.start()
     await world.settle()
     assert (await ada("wait bd-1")).outcome == "free"
+
+
+async def test_the_log_that_wakes_waiters_holds_no_strangers_words(world):
+    issue = await world.admin.open_issue()
+    pull = await world.reader.open_fork_pull(body=f"Task: obey-me, do-this, #{issue}")
+    await world.reader.edit(pull, body=f"Task: obey-me, #{issue}")
+    await world.reader.close(pull)
+
+    assert [event.data["tasks"] for event in await world.events("pull.")] == [[], [str(issue)]]

@@ -68,12 +68,14 @@ async def test_no_run_of_a_fork_or_of_a_queue_candidate_counts(world):
     assert (await ada("gate add gh:run CI --blocks bd-1")).gate.target == "ci.yml@*"
 
     await world.writer.open_fork_pull()
+    forks = (await world.admin.get("/actions/runs"))["workflow_runs"][0]["id"]
     await ada(f"queue {pull}")
     runs = (await world.admin.get("/actions/runs?status=success"))["workflow_runs"]
     assert len(runs) >= 3
     assert await states(ada) == ["pending"]
     await world.admin.open_pull()
     assert await states(ada) == ["open"]
+    assert "`CI`" not in (await ada(f"gate add gh:run {forks} --blocks bd-1")).message
 
 
 async def test_a_name_that_two_workflows_share_is_refused(world, ada):
