@@ -14,6 +14,7 @@ STATUSES = {
     "not_found": HTTPStatus.NOT_FOUND,
     "timed_out": HTTPStatus.REQUEST_TIMEOUT,
     "refused": HTTPStatus.CONFLICT,
+    "failed": HTTPStatus.INTERNAL_SERVER_ERROR,
     "unavailable": HTTPStatus.SERVICE_UNAVAILABLE,
 }
 

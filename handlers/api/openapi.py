@@ -18,6 +18,7 @@ _MEANINGS = {
     "not_found": "Dibs is not installed there, or the token cannot read it.",
     "timed_out": "The command's `timeout` has passed.",
     "refused": "It cannot be done as things stand.",
+    "failed": "Dibs met an error of its own. The server's log has it.",
     "unavailable": "GitHub or the database is down. It is safe to try again.",
 }
 

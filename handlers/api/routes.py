@@ -39,6 +39,12 @@ def add_to(application: web.Application, app: App | None, feed: Feed) -> None:
     application.router.add_get(f"{contract.ROOT}/openapi.json", _describe)
     for command in COMMANDS.values():
         application.router.add_post(contract.path(command), partial(_serve, app, feed, command))
+    application.router.add_post(f"{contract.ROOT}/{{rest:.*}}", _unknown)
+
+
+async def _unknown(request: web.Request) -> web.Response:
+    message = f"This server has no such command. `{contract.ROOT}/openapi.json` lists them."
+    return _respond(Failure("not_found", message=message), HTTPStatus.NOT_FOUND)
 
 
 async def _describe(request: web.Request) -> web.Response:
@@ -57,7 +63,7 @@ async def _serve(
         reply = await conversation.answer(await _read(request, command))
         result = replace(reply.data, message=reply.text)
         status = contract.STILL_WAITING if reply.pending else status
-    except (_Failed, Refused, TimedOut, GitHubError, *OUTAGE) as error:
+    except Exception as error:
         result = _failure(error)
         status = contract.STATUSES[result.error]
     return _respond(replace(result, news=tuple(conversation.news if conversation else ())), status)
@@ -72,7 +78,11 @@ def _failure(error: Exception) -> Failure:
         case Rejected():
             return _failure(by_github(error))
         case TimedOut():
-            return Failure("timed_out", message=f"Timed out waiting. {error}".strip())
+            return Failure("timed_out", message=f"Timed out waiting.\n{error}".strip())
+    if not isinstance(error, (GitHubError, *OUTAGE)):
+        log.error("A request met an error", exc_info=error)
+        next_step = "Try again, or ask an admin: the server's log has the error."
+        return Failure("failed", message=f"Dibs met an error. {next_step}")
     log.warning("A request failed: %r", error)
     culprit = "GitHub" if isinstance(error, GitHubError) else "The database"
     return Failure("unavailable", message=f"{culprit} is not answering Dibs. Try again shortly.")

@@ -57,6 +57,16 @@ class Checkout:
         everything = "--untracked-files=normal", "--ignore-submodules=none"
         return bool(self.git("--no-optional-locks", "status", "--porcelain", *everything))
 
+    def has_hidden_edits(self) -> bool:
+        """In files that git was told not to look at. A sparse checkout's absent ones have none."""
+        for entry in self.git("ls-files", "-v", "--stage", "-z").split("\0")[:-1]:
+            facts, _, name = entry.partition("\t")
+            tag, _, blob, _ = facts.split()
+            unwatched = (tag == "S" or tag.islower()) and (self.path / name).is_file()
+            if unwatched and self.git("hash-object", "--", name) != blob:
+                return True
+        return False
+
     @property
     def manifest_path(self) -> Path:
         """Among git's own files, where no commit, checkout or `git clean` can reach it."""

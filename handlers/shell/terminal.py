@@ -35,4 +35,7 @@ def _styled(found: re.Match[str]) -> str:
     if found["label"]:
         return f"{styled(found['label'])} ({found['url'] or found['bare_url']})"
     text = found["code"].strip() if found["code"] else found["block"]
-    return click.style(_COMMENT_COMMAND.sub("", text), fg="cyan")
+    text = _COMMENT_COMMAND.sub("", text)
+    # Colour is lost in a pipe, and a command or a title must not run into the sentence around it.
+    ticks = found["ticks"] if found["code"] and " " in text else ""
+    return click.style(f"{ticks}{text}{ticks}", fg="cyan")

@@ -1,7 +1,5 @@
 import logging
 
-import pytest
-
 from handlers.api import contract
 
 
@@ -73,17 +71,18 @@ async def test_bad_arguments_are_refused_with_the_cause(world):
         b'{"as": "a", "component": "\\u0000"}': "$.component",
         b" " * (contract.MAX_BODY + 1): "over 256 KiB",
     }
+    assert (await post(world, token, command="clam")).json()["error"] == "not_found"
     for body, cause in causes.items():
         response = await post(world, token, body)
         assert (response.status_code, response.json()["error"]) == (400, "usage"), cause
         assert cause in response.json()["message"]
 
 
-@pytest.mark.parametrize("path", ["^/user$", "/permission$"])
-async def test_an_outage_at_github_is_no_verdict_on_the_token(world, path):
+async def test_an_outage_at_github_is_no_verdict_on_the_token(world):
     ada = world.agent("ada")
-    world.github.faults.fail("GET", path, status=502, times=None)
-    await ada("claim bd-1", status=503)
-    world.github.faults.clear()
+    for path in ("^/user$", "/permission$"):
+        world.github.faults.fail("GET", path, status=502, times=None)
+        await ada("claim bd-1", status=503)
+        world.github.faults.clear()
 
     await ada("claim bd-1")

@@ -112,7 +112,15 @@ async def test_the_settings_file_and_gh_stand_in_for_the_environment(
     assert "ulr" in (await shell("claims", exits=2)).message
 
 
-async def test_watch_prints_an_event_a_line_and_ends_quietly(world, shell):
+@pytest.fixture
+def interruptible():
+    """A background job ignores SIGINT, and its children would too."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+async def test_watch_prints_an_event_a_line_and_ends_quietly(world, shell, interruptible):
     ada = world.agent("ada")
     await ada("claim bd-1")
     line = "watch --json --kind claim --after 0"
@@ -137,9 +145,9 @@ def test_starting_imports_nothing_slow():
 @pytest.mark.parametrize(
     ("markdown", "text"),
     [
-        ("**Released.** `/dibs claim` takes it.", "Released. dibs claim takes it."),
+        ("**Released.** `/dibs claim` takes it.", "Released. `dibs claim` takes it."),
         (f"{code('**/*.py')} and {code('a/**')}", "**/*.py and a/**"),
-        (code("a `b` [c](d)"), "a `b` [c](d)"),
+        (code("`b`[c](d)"), "`b`[c](d)"),
         (link(code("CI"), "https://example.com/a_(b)"), "CI (https://example.com/a_(b))"),
         ("```\n/dibs a\n/dibs b\n```", "dibs a\ndibs b"),
         ("a\x1b[2Jb\x9b\r\u202ec", "a [2Jb   c"),
@@ -171,3 +179,14 @@ def test_a_token_goes_only_to_the_users_own_github(home, monkeypatch, url, own_h
     origin = Origin.parse(url)
     assert (origin.repository, (origin.api_urls() or [None])[0]) == ("acme/shop", api)
     assert not origin.takes_token or api.startswith(origin.scheme + ":")
+
+
+async def test_an_error_in_the_server_ends_even_a_wait(shell, monkeypatch, caplog):
+    async def broken(*_):
+        raise KeyError("a private detail")
+
+    monkeypatch.setattr("bot.gates.store.blocking", broken)
+    answer = await shell("wait bd-1", exits=1)
+
+    assert (answer.error, "private" in answer.message) == ("failed", False)
+    assert "a private detail" in caplog.text

@@ -171,24 +171,28 @@ async def test_start_leads_to_an_ejected_pull_request(world, shell):
 
 
 async def test_gc_keeps_whatever_would_be_lost(world, shell):
-    names = "live", "untracked", "unpushed", "detached", "empty"
+    names = "live", "untracked", "unpushed", "detached", "hidden", "empty"
     work = {name: await shell.start(f"{name} --as {name}") for name in names}
     await work["live"]("renew --ttl 1d")
     (work["untracked"].folder / "notes.txt").touch()
     await work["unpushed"].commit()
     await work["detached"].git("switch", "-q", "--detach")
     await work["detached"].commit()
+    for name in ("hidden", "empty"):
+        await work[name].git("update-index", "--skip-worktree", "README.md")
+    (work["hidden"].folder / "README.md").write_text("Mine\n")
     await shell.git("branch", "agent/by-hand")
     await world.advance(hours=1)
 
     findings = (await shell("doctor")).findings
-    assert [finding.kind for finding in findings] == ["orphaned_worktree"] * 4
+    assert [finding.kind for finding in findings] == ["orphaned_worktree"] * 5
     collected = await shell("gc --as empty")
     assert reasons(collected) == {
         "live": "`live` has `live`",
         "untracked": "it has uncommitted or untracked work",
         "unpushed": "it has unpushed commits",
         "detached": "it has unpushed commits",
+        "hidden": "it has edits that `assume-unchanged` or `skip-worktree` hides",
     }
     assert [item.name for item in collected.removed] == [str(work["empty"].folder), "agent/empty"]
     assert await holders(world) == {"live": "live"}
@@ -196,6 +200,13 @@ async def test_gc_keeps_whatever_would_be_lost(world, shell):
     heir = await shell("start unpushed --as heir")
     assert "unpushed commits" in heir.message
     assert (work["unpushed"].folder / "work.txt").exists()
+
+
+async def test_gc_keeps_a_worktree_whose_claim_is_only_lent(world, shell):
+    await shell.start("bd-1 --as ada")
+    await world.writer.open_pull(body="Task: bd-1")
+
+    assert reasons(await shell("gc")) == {"bd-1": "`ada` has `bd-1`"}
 
 
 async def test_gc_knows_a_squash_and_an_abandoned_branch_but_spares_an_open_one(world, shell):

@@ -21,9 +21,10 @@ def leases(clone: Clone) -> tuple[Lease, ...]:
 
 
 def is_claimed(manifest: Manifest, leases: tuple[Lease, ...]) -> bool:
+    """A claim that a pull request with no name has inherited is known by its branch."""
     return any(
-        lease.agent.name == manifest.agent
-        and ((lease.kind, lease.name) == ("task", manifest.task) or lease.branch == manifest.branch)
+        (lease.agent.name, lease.kind, lease.name) == (manifest.agent, "task", manifest.task)
+        or (lease.agent.name in (manifest.agent, "") and lease.branch == manifest.branch)
         for lease in leases
     )
 

@@ -137,6 +137,8 @@ class Sweep:
     def _unsaved(self, checkout: Checkout, manifest: Manifest) -> str:
         if checkout.path.exists() and checkout.has_uncommitted_work():
             return _UNCOMMITTED
+        if checkout.path.exists() and checkout.has_hidden_edits():
+            return "it has edits that `assume-unchanged` or `skip-worktree` hides"
         head = programs.run("git", f"--git-dir={checkout.git_dir}", "rev-parse", "HEAD")
         branch, base = manifest.branch, manifest.base
         return self._unpushed(head, branch, base) or self._unpushed(local(branch), branch, base)
