@@ -41,7 +41,7 @@ class Catalogue:
         self._slots: dict[str, int] = {}
         self._works: dict[int, Work] = {}
         self._free: list[int] = []
-        # By slot, in seconds. Open work merges at infinity, and a free slot did so for ever ago.
+        # By slot, in seconds. Open work merges at infinity, and a free slot at minus that.
         self._opened, self._merged = array("d"), array("d")
 
     def __len__(self) -> int:

@@ -15,7 +15,7 @@ TITLE_WORDS_IN_ONE_FILE, TITLE_WORDS_IN_OTHER_FILES = 2, 4
 # How alike the words must be on a repository's first day, and once it is mature: more work means
 # more coincidences. By then the learned threshold catches what these miss.
 MATURE = 300
-IN_THE_SAME_FILES, IN_A_DRAFT, IN_OTHER_FILES = (0.4, 0.9), (0.6, 0.8), (0.8, 1.5)
+IN_THE_SAME_FILES, IN_A_DRAFT, IN_OTHER_FILES = (0.4, 0.9), (0.6, 0.8), (0.8, 1.5)  # Over 1: never.
 FILES_ALLOWANCE = 0.2  # How far the bar moves for files that are only partly shared, or claimed.
 
 
@@ -36,7 +36,7 @@ def is_deliberate(one: Work, other: Work) -> bool:
 
 
 def is_plain(pair: Comparison, works: int) -> bool:
-    """Whether it is a duplicate whatever its timing, and however many others there are."""
+    """Whether it is a duplicate whatever its score, so that no threshold can hide it."""
     same_task = not set(pair.ours.tasks).isdisjoint(pair.theirs.tasks)
     if same_task or _same_lines(pair):
         return True
@@ -77,16 +77,14 @@ def _same_title(pair: Comparison) -> bool:
 
 
 def _words_bar(pair: Comparison, works: int) -> float:
+    def between(first_day: float, mature: float) -> float:
+        return first_day + (mature - first_day) * min(works / MATURE, 1)
+
     if not pair.both_have_code:
-        (first_day, mature), shift = IN_A_DRAFT, -FILES_ALLOWANCE * bool(pair.paths)
-    elif pair.paths:
-        (first_day, mature), shift = (
-            IN_THE_SAME_FILES,
-            FILES_ALLOWANCE * (1 - pair.cosine[Facet.FILES]),
-        )
-    else:
-        (first_day, mature), shift = IN_OTHER_FILES, 0
-    return first_day + (mature - first_day) * min(works / MATURE, 1) + shift
+        return between(*IN_A_DRAFT) - FILES_ALLOWANCE * bool(pair.paths)
+    if pair.paths:
+        return between(*IN_THE_SAME_FILES) + FILES_ALLOWANCE * (1 - pair.cosine[Facet.FILES])
+    return between(*IN_OTHER_FILES)
 
 
 def _share_a_subject(pair: Comparison) -> bool:
