@@ -19,7 +19,8 @@ from bot.sandbox.graphql.refusal import Refusal
 from bot.sandbox.model import Json
 from bot.sandbox.shapes.accounts import stamp
 
-SCHEMA = graphql.build_schema(files(__package__).joinpath("schema.graphql").read_text())
+_PARTS = ("schema.graphql", "issues.graphql")
+SCHEMA = graphql.build_schema("".join((files(__package__) / part).read_text() for part in _PARTS))
 
 _ERROR_TYPES = {403: "FORBIDDEN", 404: "NOT_FOUND"}
 
