@@ -12,7 +12,7 @@ from bot.queue.planner.beliefs import Beliefs
 from bot.queue.planner.evidence import Evidence
 from bot.queue.planner.model import Build, Ejection
 
-SUSPECT = 0.5
+SUSPECT = 0.7  # Below this, it is quicker to clear in company than alone.
 LIKELY = 0.9  # From here on, it is worth a build of the base alone to settle the matter.
 GUILTY = 0.99
 MOST_TRIES = 4  # Failures alone, after which it is not built again until the base has passed.
@@ -73,7 +73,7 @@ def _pass_expected(beliefs: Beliefs, failure: Build) -> bool:
     """Whether a landing will probably show for free that the base is green."""
     evidence = beliefs.evidence
     return any(
-        beliefs.chance(evidence.unlanded(build)) > SUSPECT
+        beliefs.chance(evidence.unlanded(build)) > 0.5
         for build in evidence.running
         if build.id > failure.id and evidence.can_land(build)
     )

@@ -11,7 +11,7 @@ from bot.queue.planner.learning import Habits
 from bot.queue.planner.model import Build, Pull, Situation
 
 FAILURES_WEIGHED = 48  # The newest ones. This bounds the time of a decision.
-CAUTION = 1.15  # A search finds the sets that look safest, and so meets more risk than it expects.
+CAUTION = 1.1  # A search finds the sets that look safest, and so meets more risk than it expects.
 CLASH_SHARE = 0.25  # Of the bad pull requests, those that are bad only beside another.
 CLASH_REACH = 8  # Clashes are mostly between changes written at about the same time.
 NEIGHBOUR_FACTOR = 3  # How much likelier a clash is between two that change the same file.

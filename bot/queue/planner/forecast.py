@@ -12,10 +12,11 @@ from bot.queue.planner.beliefs import Beliefs, Run
 from bot.queue.planner.sampling import WORLDS, Flags, Numbers, Places
 
 PRIORITY_FACTOR = 4  # Each step of priority makes a minute's wait count this much more.
-PATIENCE = 4  # After this many CI runs a wait counts double, and it grows with the square.
-SETBACK = 0.7  # How much later than a build started now a pull request lands if all else fails.
+PATIENCE = 6  # After this many CI runs a wait counts double, and it grows with the cube.
+SETBACK = 0.6  # How much later than a build started now a pull request lands if all else fails.
 INSIGHT = 0.14  # The worth of one bit of evidence to each pull request that is waiting.
-SPOILING = 0.5  # The share of the harm that counts, when a landing would spoil better builds.
+CLEARING = 0.55  # The waiting that a pass saves a member, for the square root of its risk.
+CLEARED = 0.01  # With less risk than this, a pull request needs only to land.
 
 
 class Stakes:
@@ -31,13 +32,14 @@ class Stakes:
         self.weights = np.zeros(len(beliefs.pulls), dtype=np.float32)
         self.weights[self.ready] = (
             PRIORITY_FACTOR ** (priority - priority.min(initial=0))
-            * (1 + (age.clip(0, 1000) / PATIENCE) ** 2)
+            * (1 + (age.clip(0, 1000) / PATIENCE) ** 3)
             * np.linspace(1.001, 1, len(ready))  # Between equals, the first to arrive.
         )
         self.horizon = 1 + SETBACK + habits.spread
         self.new_ends = beliefs.imagine(np.zeros_like(self.ready), 0, surely=True).ends
-        hopeful = float(self.weights @ (1 - beliefs.bad.mean(axis=1)))
-        self.bit = INSIGHT * hopeful
+        risk = beliefs.bad.mean(axis=1, dtype=np.float32)
+        self.bit = INSIGHT * float(self.weights @ (1 - risk))
+        self.clearing = CLEARING * self.weights * np.sqrt(risk) * (risk > CLEARED)
 
 
 class Forecast:
@@ -45,9 +47,8 @@ class Forecast:
 
     def __init__(self, stakes: Stakes, runs: Sequence[Run]) -> None:
         self.stakes, self.runs = stakes, runs
-        self._noise = (
-            stakes.beliefs.habits.flake_rate / 2
-        )  # What flakes add to a result's variance.
+        # What flakes add to a result's variance.
+        self._noise = stakes.beliefs.habits.flake_rate / 2
         # A state is the last build to have landed. The last state is that none has.
         self._landers = [place for place, run in enumerate(runs) if run.can_land]
         landers = [runs[place] for place in self._landers]
@@ -65,6 +66,9 @@ class Forecast:
         savings = self._saving(self._states(np.arange(-1, len(self._landers))))
         worth = np.zeros(len(self.runs), dtype=np.float32)
         worth[self._landers] = savings[0] - savings[1:]
+        members, passes = self._results
+        only_pass = self.stakes.clearing[:, None] * (members.T @ passes == 1)
+        worth += (members @ only_pass * passes).mean(axis=1)
         outcomes, precision = self._outcomes
         variance = outcomes.var(axis=1)
         alone = 1 / precision.diagonal() - self._noise
@@ -81,9 +85,8 @@ class Forecast:
         # From its landing on, the base has its members in place of what it would have had.
         lead = ((members @ self.stakes.weights)[:, None] - self._weights) * ~within
         state, stays = self._outlook
-        gain = lead @ stays
-        gain = np.maximum(gain, SPOILING * gain) * holds[:, state] * sound
-        saving = gain.mean(axis=1) * (1 - beliefs.habits.flake_rate)
+        gain = lead @ stays * holds[:, state] + members @ self._uncleared
+        saving = (gain * sound).mean(axis=1) * (1 - beliefs.habits.flake_rate)
 
         chance = sound.mean(axis=1)
         outcomes, precision = self._outcomes
@@ -123,6 +126,19 @@ class Forecast:
         cells = (states * WORLDS + worlds).ravel()
         stays = np.bincount(cells, spans.ravel(), len(self._sets) * WORLDS).astype(np.float32)
         return states[(self._times <= ends).sum(axis=0), worlds], stays.reshape(-1, WORLDS)
+
+    @cached_property
+    def _results(self) -> tuple[Numbers, Numbers]:
+        """For each build, its members and the worlds in which it passes."""
+        members = np.array([run.members for run in self.runs], dtype=np.float32)
+        passes = np.array([run.passes for run in self.runs], dtype=np.float32)
+        return members.reshape(-1, len(self.stakes.ready)), passes.reshape(-1, WORLDS)
+
+    @cached_property
+    def _uncleared(self) -> Numbers:
+        """By pull request and world, the worth of a pass where none of these builds gives one."""
+        members, passes = self._results
+        return self.stakes.clearing[:, None] * (members.T @ passes == 0)
 
     @cached_property
     def _outcomes(self) -> tuple[Numbers, Numbers]:

@@ -9,7 +9,8 @@ from bot.queue.planner.search import Search
 UPHEAVAL = 0.15  # What a cancellation must gain: each one costs API calls and a runner's warm-up.
 YOUNG = 0.4  # In CI runs. An older build has too much to lose by starting again.
 # The best of many sets looks better than it is, since it was picked to suit the sampled worlds.
-CREDENCE = 0.8
+CREDENCE = 0.9
+LOYALTY = 1.3  # Over 1, it spares older builds: a slot that is about to be free is little to gain.
 
 
 class Schedule:
@@ -65,7 +66,7 @@ class Schedule:
             others = [*self.runs[:place], *self.runs[place + 1 :]]
             members, new_worth = self.search.best(others)
             # The new build could have this slot anyway, once the old one has ended.
-            gain = CREDENCE * new_worth * left[place] - worth[place]
+            gain = CREDENCE * new_worth * left[place] ** LOYALTY - worth[place]
             if gain > best_gain and (members != self.runs[place].members).any():
                 best_gain, best = gain, (others, members)
         if best:

@@ -13,12 +13,12 @@ from bot.queue.planner.evidence import FAILURES_WEIGHED
 from bot.queue.planner.forecast import Forecast, Stakes
 from bot.queue.planner.sampling import Flags, Numbers
 
-CI_PRICE = 0.3  # A whole build must save this much waiting, or its minutes are better not spent.
+CI_PRICE = 0.4  # A whole build must save this much waiting, or its minutes are better not spent.
 VERDICT = 0.3  # The worth of trying a suspect alone, so that its author hears, for its weight.
 # Only an ejection retires a suspect's failures, and too many would push out the older ones.
 CLOSURE = 1.5  # The worth of a verdict in bits, once there is no room for more failures.
 # These bound the time of a decision.
-STACKS_TRIED = 4
+STACKS_TRIED = 2
 CHANGES_TRIED = 40
 CLIMBERS = 3
 REFINEMENTS = 8
@@ -34,7 +34,7 @@ class Search:
     def __init__(self, stakes: Stakes, on_trial: Collection[int]) -> None:
         self.stakes, self.beliefs = stakes, stakes.beliefs
         beliefs = self.beliefs
-        crowding = len(beliefs.evidence.failures) / FAILURES_WEIGHED
+        crowding = (len(beliefs.evidence.failures) / FAILURES_WEIGHED) ** 2
         verdicts = VERDICT * stakes.weights + CLOSURE * crowding * stakes.bit
         self._verdicts = verdicts * beliefs.flags(on_trial)
         self._conflicts = np.zeros((len(beliefs.pulls),) * 2, dtype=bool)
