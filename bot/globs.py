@@ -51,12 +51,12 @@ def parse(text: str) -> str:
 @lru_cache(maxsize=65_536)
 def overlap(one: str, other: str) -> bool:
     shorter, longer = sorted((one, other), key=len)
-    is_its_folder = _is_plain(shorter) and longer.startswith(f"{shorter}/")
+    is_its_folder = is_plain(shorter) and longer.startswith(f"{shorter}/")
     return is_its_folder or any(_paths_meet(a, b) for a in _compiled(one) for b in _compiled(other))
 
 
 def matching(pattern: str, paths: Iterable[str]) -> list[str]:
-    if _is_plain(pattern):
+    if is_plain(pattern):
         return [path for path in paths if path == pattern or path.startswith(f"{pattern}/")]
     start, end = (next(fixed.finditer(pattern))[0] for fixed in (_FIXED_START, _FIXED_END))
     return [
@@ -67,7 +67,7 @@ def matching(pattern: str, paths: Iterable[str]) -> list[str]:
     ]
 
 
-def _is_plain(pattern: str) -> bool:
+def is_plain(pattern: str) -> bool:
     return bool(_FIXED_START.fullmatch(pattern))
 
 

@@ -68,6 +68,12 @@ def code(text: object, limit: int = 200) -> str:
     return f"{fence}{pad}{flat}{pad}{fence}"
 
 
+def fenced(text: str) -> str:
+    """A code block, which nothing in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
+
+
 def link(label: str, url: str | None) -> str:
     """Link a label to an address that someone else supplied, if it is a plain web address."""
     if url and re.fullmatch(r"https?://[^\s<>\\`]+", url):

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from bot.backlog import adoption
 from bot.backlog.recent import SLACK
+from bot.briefing import capture
 from bot.change import Change
 from bot.config.refresh import refresh
 from bot.gates import threads as gates
@@ -30,6 +31,7 @@ async def reconcile(repo: Repo) -> datetime:
     for _ in range(PAGES_PER_RUN):
         if await adoption.advance(repo):
             await _catch_up(repo)
+            await capture.recheck(repo)
             return repo.now + EVERY
     return repo.now
 

@@ -4,12 +4,14 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
+from bot.briefing import capture, library
 from bot.change import Change
 from bot.claims import presence
 from bot.claims import store as claim_store
 from bot.config import refresh as config
 from bot.gates import threads as gates
 from bot.github.comments import User
+from bot.github.files import SHARED_REPOSITORY
 from bot.publish import displays
 from bot.queue import candidates, hints, pushes
 from bot.queue import store as queue_store
@@ -55,6 +57,8 @@ async def issue_comment(context: Context, event: payloads.CommentEvent) -> None:
     if not context.is_own(comment.user):
         if event.action == "created":
             await record_comment(change, number, comment)
+        elif event.action in ("edited", "deleted"):
+            await capture.retract(change, f"comment {comment.id}")
     elif not context.is_own(event.sender):
         change.show(await displays.doubt_comment(change.db, change.repository, number, comment.id))
 
@@ -65,6 +69,7 @@ async def pull_request(context: Context, event: payloads.PullEvent) -> None:
         if event.action == "closed":
             await queue_store.forget_slot(context.change.db, context.repo.id, pull.head.ref)
         return
+    await _decisions_in_description(context, event)
     if (
         pull.merged
         and await observe_merge(context.repo, context.change, pull.number)
@@ -78,9 +83,24 @@ async def pull_request(context: Context, event: payloads.PullEvent) -> None:
     await context.look_at(pull.number, event)
 
 
-async def pull_request_review(context: Context, event: payloads.PullEvent) -> None:
-    await hints.pull_changed(context.change, event.pull_request.number)
-    await claim_store.renew_work(context.change, [event.pull_request.number])
+async def _decisions_in_description(context: Context, event: payloads.PullEvent) -> None:
+    pull, source = event.pull_request, f"pull {event.pull_request.number}"
+    if pull.merged and event.action == "closed" and pull.user:
+        body = pull.body or ""
+        await capture.overhear(context.change, pull.number, source, pull.user.canonical, body)
+    elif pull.merged and event.action == "edited" and "body" in event.changes:
+        await capture.retract(context.change, source)
+
+
+async def pull_request_review(context: Context, event: payloads.ReviewEvent) -> None:
+    change, number, review = context.change, event.pull_request.number, event.review
+    await hints.pull_changed(change, number)
+    await claim_store.renew_work(change, [number])
+    source = f"review {review.id}"
+    if event.action == "submitted" and review.user:
+        await capture.overhear(change, number, source, review.user.canonical, review.body or "")
+    elif event.action == "edited" and "body" in event.changes:
+        await capture.retract(change, source)
 
 
 async def push(context: Context, event: payloads.PushEvent) -> None:
@@ -89,14 +109,19 @@ async def push(context: Context, event: payloads.PushEvent) -> None:
         await hints.base_moved(context.change, branch)
         if not event.deleted:
             await presence.pushed(context.change, branch)
-    if branch == context.repo.record.default_branch and _may_change_config(event):
-        await config.request_refresh(context.repo, context.change)
+    if branch == context.repo.record.default_branch:
+        touched = _touched(event)
+        if touched is None or config.PATH in touched:
+            await config.request_refresh(context.repo, context.change)
+        if context.repo.record.active or context.repo.github.name == SHARED_REPOSITORY:
+            await library.pushed(context.change, event.before, event.after, touched)
 
 
-def _may_change_config(event: payloads.PushEvent) -> bool:
-    listed_in_full = not event.forced and 0 < len(event.commits) < _PUSH_LISTS_AT_MOST
-    touched = (path for c in event.commits for path in (*c.added, *c.modified, *c.removed))
-    return not listed_in_full or config.PATH in touched
+def _touched(event: payloads.PushEvent) -> set[str] | None:
+    """None if the push does not list all that it changed."""
+    if event.forced or not 0 < len(event.commits) < _PUSH_LISTS_AT_MOST:
+        return None
+    return {path for c in event.commits for path in (*c.added, *c.modified, *c.removed)}
 
 
 async def check_run(context: Context, event: payloads.CheckRunEvent) -> None:
@@ -130,7 +155,7 @@ ROUTES: dict[str, tuple[type[payloads.Payload], Callable[[Context, Any], Awaitab
     "issue_comment": (payloads.CommentEvent, issue_comment),
     "issues": (payloads.IssueEvent, issues),
     "pull_request": (payloads.PullEvent, pull_request),
-    "pull_request_review": (payloads.PullEvent, pull_request_review),
+    "pull_request_review": (payloads.ReviewEvent, pull_request_review),
     "push": (payloads.PushEvent, push),
     "status": (payloads.StatusEvent, status),
     "workflow_run": (payloads.WorkflowRunEvent, workflow_run),

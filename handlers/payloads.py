@@ -39,6 +39,7 @@ class PullRequest(Issue):
     updated_at: datetime
     user: User | None = None
     merged: bool | None = None
+    body: str | None = None
 
 
 class Commit(Struct):
@@ -74,10 +75,23 @@ class CommentEvent(IssueEvent):
 
 class PullEvent(Payload):
     pull_request: PullRequest
+    changes: dict[str, object] = {}
+
+
+class Review(Struct):
+    id: Id
+    user: User | None = None
+    body: str | None = None
+
+
+class ReviewEvent(PullEvent, kw_only=True):
+    review: Review
 
 
 class PushEvent(Payload):
     ref: str
+    before: str
+    after: str
     forced: bool
     commits: list[Commit]
     deleted: bool = False

@@ -6,6 +6,7 @@ from contextlib import suppress
 from asyncpg import TransactionRollbackError
 
 from bot import labels
+from bot.briefing import capture
 from bot.change import Change
 from bot.commands import syntax, table
 from bot.commands.call import Call, Reply
@@ -47,12 +48,20 @@ async def attend(repo: Repo, number: int) -> None:
     for act in await store.waiting_acts(repo.db, repo.id, number):
         if act.id in known:
             with suppress(_AlreadyObeyed):
-                await _answer(repo, seen, act)
+                await (_answer if act.is_request else _overhear)(repo, seen, act)
 
 
 async def _has_a_first_command(repo: Repo, acts: list[Act]) -> bool:
-    logins = {act.login for act in acts}
+    logins = {act.login for act in acts if act.is_request}
     return any([await repo.role(login) >= Role.WRITE for login in logins])
+
+
+async def _overhear(repo: Repo, seen: Sighting, act: Act) -> None:
+    is_writer = await repo.role(act.login) >= Role.WRITE
+    async with repo.change() as change:
+        await _finish(change, act, None)
+        if is_writer and repo.config.briefing.enabled:
+            await capture.keep(repo, change, seen, act, _agent(seen.thread, act, ""))
 
 
 async def _answer(repo: Repo, seen: Sighting, act: Act) -> None:
@@ -76,8 +85,9 @@ async def _answer(repo: Repo, seen: Sighting, act: Act) -> None:
 async def _obey(repo: Repo, seen: Sighting, act: Act) -> None:
     command = _command(act)
     agent = _agent(seen.thread, act, command.agent)
+    source = act.source if act.kind == "command" else None
     async with Call(
-        repo, act.login, agent, seen.thread, seen.standing, by_label=act.kind != "command"
+        repo, act.login, agent, seen.thread, seen.standing, by_label=not source, source=source
     ) as call:
         try:
             reply = await run(call, command)

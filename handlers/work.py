@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from bot import installations
 from bot.app import App
+from bot.briefing import capture, library
 from bot.claims import expiry, news
 from bot.claims.close_out import close_out
 from bot.config import refresh as config
@@ -38,6 +39,7 @@ async def perform(app: App, job: Job) -> datetime | None:
             await deliveries.prune(app.db, app.clock.now())
             await jobs.prune(app.db)
             await news.prune(app.db, app.clock.now())
+            await capture.prune(app.db, app.clock.now())
             async with app.db.transaction() as db:
                 await jobs.revive(db, app.clock.now())
             return app.clock.now() + TIDY_EVERY
@@ -69,6 +71,8 @@ async def _perform_in(repo: Repo, job: Job) -> datetime | None:
             return await checking.time_out(repo)
         case Kind.DEPENDENCIES:
             await dependencies.judge(repo, int(job.key))
+        case Kind.LIBRARY:
+            await library.refresh(repo)
         case Kind.CONFIG:
             await config.refresh(repo)
         case Kind.CONFIG_REPORT:

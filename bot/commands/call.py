@@ -8,7 +8,7 @@ from typing import Protocol
 
 from bot import tasks
 from bot.change import Change
-from bot.commands.results import Event, Result
+from bot.commands.results import Event, Result, Update
 from bot.durations import parse_duration
 from bot.github.pulls import Standing
 from bot.markdown import code
@@ -71,7 +71,10 @@ class Call:
     standing: Standing | None = None  # That thread's, if the same query read it.
     by_label: bool = False
     bearer: Bearer | None = None  # None for a comment or a label.
+    source: str | None = None  # The comment that it came in.
+    is_agent: bool = False  # It has the right to act, and is one agent: a name or a pull request.
     news: list[str] = field(default_factory=list)  # To pass on, even with a refusal.
+    updates: list[Update] = field(default_factory=list)  # Likewise.
     _exits: AsyncExitStack = field(default_factory=AsyncExitStack)
     _change: Change | None = None
 

@@ -2,10 +2,16 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from functools import partial
 from math import inf
 
+from msgspec.structs import replace
+
+from bot.briefing import updates
+from bot.commands import table
 from bot.commands.call import Bearer, Call, Pending, Reply, duration
 from bot.commands.declare import Command
+from bot.commands.results import Claimed, Event, Update
 from bot.commands.run import may_write, run
 from bot.config import refresh as config
 from bot.feed import Feed
@@ -26,6 +32,7 @@ class Conversation:
     login: str
     bearer: Bearer
     news: list[str] = field(default_factory=list)
+    updates: list[Update] = field(default_factory=list)
 
     async def answer(self, command: Command) -> Reply:
         """One that is still pending means that the caller should send it again."""
@@ -33,15 +40,19 @@ class Conversation:
         seconds = inf if patience is None else duration(patience).total_seconds()
         until = asyncio.get_running_loop().time() + min(seconds, HOLD_SECONDS)
         await self._start_work(command)
+        known = None
         while True:
             async with self._call(command) as call:
                 reply = await run(call, command)
-            if reply.pending is None:
-                return reply
+            if reply.pending is None or known not in (None, self.updates):
+                return await self._with_brief(command, reply)
+            known = list(self.updates)
             try:
                 async with asyncio.timeout_at(until):
                     cursor = self.repo.record.last_event
-                    if not await self.feed.until(self.repo.id, cursor, reply.pending.until):
+                    if not await self.feed.until(
+                        self.repo.id, cursor, partial(_wakes, reply.pending)
+                    ):
                         return reply
             except TimeoutError:
                 if seconds > HOLD_SECONDS:
@@ -53,13 +64,32 @@ class Conversation:
                 raise
             self.repo = await self.repo.reload()
 
+    async def _with_brief(self, command: Command, reply: Reply) -> Reply:
+        """New work starts with one. It is a call of its own, after the claim has committed."""
+        taken = reply.data
+        if not (isinstance(command, table.Next) and isinstance(taken, Claimed) and taken.task):
+            return reply
+        if command.dry_run or not self.repo.config.briefing.enabled:
+            return reply
+        async with self._call(
+            asked := table.Brief(taken.task, command.part, agent=command.agent)
+        ) as call:
+            brief = await run(call, asked)
+        return Reply(reply.text, data=replace(taken, brief=brief.text))
+
     def _call(self, command: Command) -> Call:
         agent = Agent(self.login, command.agent)
-        return Call(self.repo, self.login, agent, bearer=self.bearer, news=self.news)
+        return Call(
+            self.repo, self.login, agent, bearer=self.bearer, news=self.news, updates=self.updates
+        )
 
     async def _start_work(self, command: Command) -> None:
         if not self.repo.record.active and await may_write(self._call(command)):
             self.repo = await config.start_work(self.repo)
+
+
+def _wakes(pending: Pending, event: Event) -> bool:
+    return pending.until(event) or updates.is_one(event)
 
 
 async def _give_up(pending: Pending) -> None:

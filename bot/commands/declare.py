@@ -22,6 +22,11 @@ def positional(description: str, placeholder: str = "") -> Meta:
     return Meta(description=description, extra={"positional": True, "placeholder": placeholder})
 
 
+def words(description: str) -> Meta:
+    """The rest of the line, which needs no quotes."""
+    return Meta(description=description, extra={"positional": True, "rest": True})
+
+
 def option(description: str, placeholder: str = "", ways: Way = Way.ALL) -> Meta:
     return Meta(description=description, extra={"placeholder": placeholder, "ways": ways})
 

@@ -8,11 +8,24 @@ from msgspec import Struct
 from bot.people import Agent
 
 
+class Update(Struct, frozen=True):
+    """A directive, a rule's new text, or a rule's removal."""
+
+    kind: Literal["directive", "rule", "removal"]
+    source: str
+    text: str
+    blocking: bool = False
+
+
 class Result(Struct, frozen=True, kw_only=True):
-    """`message` says it all in Markdown. `news` is what has befallen the caller's other claims."""
+    """`message` says it all in Markdown. `news` is what has befallen the caller's other claims.
+
+    `updates` come with every answer until the caller says `ack`.
+    """
 
     message: str = ""
     news: tuple[str, ...] = ()
+    updates: tuple[Update, ...] = ()
 
 
 class Lease(Struct, frozen=True):
@@ -63,6 +76,7 @@ class Claimed(Result, frozen=True):
     pull: int | None = None
     claims: tuple[Lease, ...] = ()
     overlaps: tuple[PathOverlap, ...] = ()
+    brief: str | None = None
 
 
 class Leases(Result, frozen=True):
@@ -118,6 +132,79 @@ class Presence(Struct, frozen=True):
     agent: Agent
     seen_at: datetime
     pulls: tuple[int, ...]
+    quiet: bool = False
+    role: str = ""
+    progress: str = ""
+    old_rules: tuple[str, ...] = ()  # The versions that it has yet to acknowledge.
+
+
+class Directive(Struct, frozen=True):
+    id: int
+    audience: str
+    text: str
+    author: Agent
+    at: datetime
+    unread: tuple[Agent, ...]
+    read: tuple[Agent, ...]
+    acknowledged: tuple[Agent, ...]
+
+
+class Directives(Result, frozen=True):
+    directives: tuple[Directive, ...]
+
+
+class Acknowledged(Result, frozen=True):
+    acknowledged: tuple[Update, ...]
+
+
+class Piece(Struct, frozen=True):
+    source: str
+    text: str
+
+
+class Briefing(Result, frozen=True):
+    directives: tuple[Piece, ...]
+    rules: tuple[Piece, ...]
+    work: tuple[Piece, ...]
+    decisions: tuple[Piece, ...]
+    skills: tuple[Piece, ...]
+    nearby: tuple[Piece, ...]
+    left_out: dict[str, int]
+
+
+DecisionState = Literal["kept", "candidate", "superseded", "withdrawn"]
+
+
+class Decision(Struct, frozen=True):
+    id: int
+    state: DecisionState
+    text: str
+    author: Agent
+    at: datetime
+    link: str | None
+    paths: tuple[str, ...]
+    superseded_by: int | None = None
+
+
+class Decisions(Result, frozen=True):
+    decisions: tuple[Decision, ...]
+
+
+class Skill(Struct, frozen=True):
+    name: str
+    description: str
+    source: str
+    text: str | None = None  # Only when it is asked for by name.
+
+
+class SkillCandidate(Struct, frozen=True):
+    subject: tuple[str, ...]
+    notes: tuple[Decision, ...]
+
+
+class Skills(Result, frozen=True):
+    skills: tuple[Skill, ...]
+    candidates: tuple[SkillCandidate, ...] = ()
 
 
 class Conflict(Struct, frozen=True):
@@ -132,6 +219,7 @@ class Overview(Result, frozen=True):
     queue: tuple[Entry, ...]
     paused: tuple[str, ...]
     conflicts: tuple[Conflict, ...]
+    directives: tuple[Directive, ...]
     problems: tuple[str, ...]
 
 

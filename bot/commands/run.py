@@ -4,6 +4,9 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from bot.backlog import commands as backlog
+from bot.briefing import commands as briefing
+from bot.briefing import knowledge, updates
+from bot.briefing.brief import brief
 from bot.claims import commands as claims
 from bot.claims import presence, slot, taking
 from bot.commands import doctor, history, overview, table
@@ -34,6 +37,15 @@ IMPLEMENTATIONS: dict[type[Command], Callable[[Call, Any], Awaitable[Reply]]] = 
     table.Unqueue: queue.unqueue,
     table.Pause: queue.pause,
     table.Resume: queue.resume,
+    table.Brief: brief,
+    table.Heartbeat: briefing.heartbeat,
+    table.Direct: briefing.direct,
+    table.Ack: briefing.ack,
+    table.Note: knowledge.note,
+    table.Promote: knowledge.promote,
+    table.Withdraw: knowledge.withdraw,
+    table.ListDecisions: knowledge.list_decisions,
+    table.ListSkills: knowledge.list_skills,
     table.Status: overview.status,
     table.Log: history.log,
     table.Watch: history.watch,
@@ -59,7 +71,12 @@ async def run(call: Call, command: Command) -> Reply:
         )
     speaks = call.agent.login == call.login and (call.agent.name or not call.bearer)
     if speaks and (own_pull or await may_write(call)):
+        call.is_agent = bool(call.agent.name or call.agent.pull)
         call.news += await presence.check_in(call.repo, call.agent)
+        if call.bearer and call.repo.config.briefing.enabled:
+            # A renewal may come from a program in the background, which reads nothing.
+            is_read = not isinstance(command, table.Renew)
+            call.updates[:] = await updates.deliver(call, is_read=is_read)
     return await IMPLEMENTATIONS[type(command)](call, command)
 
 
@@ -74,7 +91,7 @@ def _on_own_pull(call: Call, command: Command) -> bool:
         and call.login in CODING_AGENTS
         and call.agent.login == call.login
         and call.agent.pull is not None
-        and not getattr(command, "force", False)
+        and not (getattr(command, "force", False) or getattr(command, "pull", None))
     )
 
 

@@ -87,7 +87,13 @@ def build(command: type[Command], values: dict[str, Any]) -> Command:
         for name, value in values.items()
         if value is not None
     }
+    if (rest := _rest(command)) and isinstance(given.get(rest), tuple):
+        given[rest] = " ".join(values[rest])
     return msgspec.convert(given, command)
+
+
+def _rest(command: type[Command]) -> str | None:
+    return next((f.encode_name for f in fields(command, Way.HTTP) if _notes(f).get("rest")), None)
 
 
 def _is_number(field: inspect.Field) -> bool:
@@ -113,7 +119,10 @@ def parser(command: type[Command], way: Way = Way.COMMENT) -> click.Command:
         params=[_parameter(field) for field in fields(command, way)],
         help=command.__doc__,
         add_help_option=False,
-        context_settings={"token_normalize_func": str.lower},
+        context_settings={
+            "token_normalize_func": str.lower,
+            "ignore_unknown_options": bool(_rest(command)),
+        },
     )
 
 
@@ -152,7 +161,7 @@ def _parameter(field: inspect.Field) -> click.Parameter:
         value_type = click.Choice(kind.values, case_sensitive=False)
         metavar = "|".join(map(str, kind.values))
     if notes.get("positional"):
-        nargs = -1 if many else 1
+        nargs = -1 if many or notes.get("rest") else 1
         return click.Argument(
             [name], type=value_type, required=field.required, nargs=nargs, metavar=metavar
         )

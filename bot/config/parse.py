@@ -34,13 +34,24 @@ class ConfigError(Exception):
         return f"line {self.line}{key}: {self.problem}"
 
 
-def parse(source: bytes) -> dict[str, Any]:
+def parse(source: bytes, schema: type = Config) -> dict[str, Any]:
     """The settings that one file sets, validated, as JSON-able builtins."""
     root = _compose(source)
     if root is None or _is_empty(root):
         return {}
-    settings: dict[str, Any] = _read(root, kinds.type_info(Config), "")
+    settings: dict[str, Any] = _read(root, kinds.type_info(schema), "")
     return settings
+
+
+def scalars(source: bytes) -> dict[str, str]:
+    """The top-level keys that have plain values, for a format that is not Dibs's own."""
+    root = _compose(source)
+    pairs = root.value if isinstance(root, yaml.MappingNode) else []
+    return {
+        _fold(key.value): value.value.replace("\0", "")
+        for key, value in pairs
+        if isinstance(key, yaml.ScalarNode) and isinstance(value, yaml.ScalarNode)
+    }
 
 
 def combine(*layers: Mapping[str, Any]) -> Config:
@@ -214,7 +225,10 @@ def _found(node: yaml.Node) -> str:
 def _suggestion(name: str, kind: kinds.StructType, section: str) -> str:
     """The nearest setting, looking in other sections too, since indentation is easily lost."""
     here = {field.encode_name: _join(section, field.encode_name) for field in kind.fields}
-    known = dict(_settings(kinds.type_info(Config), "")) | here
+    elsewhere = (
+        dict(_settings(kinds.type_info(Config), "")) if section or kind.cls is Config else {}
+    )
+    known = elsewhere | here
     if nearest := get_close_matches(name, known, n=1):
         return f"did you mean `{known[nearest[0]]}`?"
     return "expected one of " + ", ".join(f"`{each}`" for each in here)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.briefing import library
 from bot.change import Change
 from bot.config.parse import ConfigError, parse
 from bot.github import files, own_checks
@@ -23,6 +24,8 @@ async def refresh(repo: Repo) -> Repo:
     layers = {f"the owner's {code(PATH)}": inherited, code(PATH): own.object}
     after = tuple(_read(path, blob, before.get(path)) for path, blob in layers.items() if blob)
     starting = not repo.record.active and bool(repo.record.selected or own.object)
+    if starting or repo.record.active:
+        await library.compare(repo, sources)
     if after == repo.record.config_files and not starting:
         return repo
 

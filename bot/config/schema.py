@@ -35,4 +35,5 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     claims: ClaimsConfig = ClaimsConfig()
     gates: Section = Section()
     overlaps: Section = Section()
+    briefing: Section = Section()
     queue: QueueConfig = QueueConfig()

@@ -38,6 +38,11 @@ async def wait(call: Call, command: table.Wait) -> Reply:
     for gate in gates:
         if gate.state == "failed":
             raise Refused(f"{name} is still blocked.", wording.failed(gate, gate.detail))
+    if call.updates:
+        raise Refused(
+            f"{name} is still waiting, but there is something new for you.",
+            "Read it, `/dibs ack` it, and wait again.",
+        )
     return Reply(
         listing(wording.listing(gates), f"{name} has yet to land."),
         data=Waited(task, "waiting", tuple(gate.result for gate in gates), number),

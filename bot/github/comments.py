@@ -42,6 +42,13 @@ async def post(remote: Remote, thread: int, body: str, urgency: Urgency) -> int:
     return int(posted["id"])
 
 
+async def read(remote: Remote, comment: int) -> Comment | None:
+    try:
+        return await remote.get("/issues/comments/{id}", Comment, id=comment)
+    except NotFound:
+        return None
+
+
 async def edit(remote: Remote, comment: int, body: str) -> None:
     await remote.write(
         "PATCH",

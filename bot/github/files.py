@@ -10,7 +10,7 @@ query($owner: String!, $name: String!, $shared: String!, $file: String!) {
     shared: repository(owner: $owner, name: $shared) { ...file }
 }
 fragment file on Repository {
-    nameWithOwner
+    nameWithOwner isPrivate
     defaultBranchRef { target { oid } }
     object(expression: $file) { ... on Blob { text } }
 }"""
@@ -26,6 +26,7 @@ class Branch(Node, frozen=True):
 
 class Source(Node, frozen=True):
     name_with_owner: str
+    is_private: bool
     default_branch_ref: Branch | None
     object: Blob | None
 

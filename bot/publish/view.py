@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from bot import labels
+from bot.briefing import directives, readers, rules
+from bot.briefing import wording as briefing_wording
 from bot.claims import paths
 from bot.claims import store as claim_store
 from bot.claims import wording as claim_wording
@@ -30,7 +32,7 @@ class View:
 async def wanted(repo: Repo, thread: Thread) -> View:
     view = View()
     if thread.is_open:
-        for part in (_claims, _gates, _queue, _overlaps, _conflicts):
+        for part in (_claims, _gates, _queue, _updates, _overlaps, _conflicts):
             await part(repo, thread, view)
         view.asides += repo.config_problems
     return view
@@ -65,6 +67,14 @@ async def _queue(repo: Repo, thread: Thread, view: View) -> None:
             view.status.append(entry.progress.status.text)
         else:
             view.settled = False
+
+
+async def _updates(repo: Repo, thread: Thread, view: View) -> None:
+    if thread.pull and not thread.pull.stranger and repo.config.briefing.enabled:
+        agents = await readers.agents_of(repo.db, repo.id, thread)
+        sent = await directives.awaiting(repo.db, repo.id, agents)
+        changed = [rule for _, rule in await rules.owed_by(repo.db, repo.id, agents)]
+        view.status += briefing_wording.status(sent, changed)
 
 
 async def _overlaps(repo: Repo, thread: Thread, view: View) -> None:

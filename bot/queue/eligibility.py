@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from bot.briefing import rules
 from bot.gates import store as gate_store
 from bot.github import pulls
 from bot.github.errors import Rejected
@@ -157,15 +158,20 @@ def _checks_wait(verdict: Verdict) -> str | None:
 
 
 async def gated(queue: Queue) -> dict[int, str]:
-    """What each entry that is behind a gate waits for."""
+    """What each entry waits for that is behind a gate, or behind on a blocking rule."""
     db, repository = queue.repo.db, queue.repo.id
     gates = await gate_store.listed(db, repository)
-    if not gates:
+    rules_block = queue.repo.config.briefing.enabled and await rules.any_blocking(db, repository)
+    if not (gates or rules_block):
         return {}
     threads = await thread_store.many(db, repository, (e.number for e in queue.entries.values()))
     waits = {}
     for entry in queue.entries.values():
-        tasks = threads[entry.number].tasks if entry.number in threads else {str(entry.number)}
-        if shut := [f"gate {gate.id}" for gate in gates if tasks.intersection(gate.blocks)]:
+        thread = threads.get(entry.number)
+        tasks = thread.tasks if thread else {str(entry.number)}
+        shut = [f"gate {gate.id}" for gate in gates if tasks.intersection(gate.blocks)]
+        if rules_block and thread and (owed := await rules.holding_up(db, repository, thread)):
+            shut.append(f"a `/dibs ack` of {series(code(rule.public_origin) for rule in owed)}")
+        if shut:
             waits[entry.id] = series(shut)
     return waits

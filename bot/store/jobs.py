@@ -33,6 +33,7 @@ class Kind(StrEnum):
     GATE_TIMEOUT = "gate-timeout"
     DEPENDENCIES = "dependencies"
     CONFIG = "config"
+    LIBRARY = "library"
     THREAD = "thread"
     CLOSE_OUT = "close-out"
     OVERLAPS = "overlaps"

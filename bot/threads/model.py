@@ -59,14 +59,23 @@ class Changing(Thread, frozen=True):
 
 
 class Act(Struct, frozen=True):
-    """A request that someone made on a thread."""
+    """A request that someone made on a thread, or a decision that they wrote down."""
 
     id: str
     thread: int
-    kind: Literal["command", "labeled", "unlabeled"]
+    kind: Literal["command", "labeled", "unlabeled", "decided", "remarked"]
     login: str
-    text: str  # The command's line, or the label.
+    text: str  # The command's line, the label, or the decision.
     at: datetime
+
+    @property
+    def source(self) -> str:
+        """Where it was written, such as `comment 123`."""
+        return self.id.partition(".")[0]
+
+    @property
+    def is_request(self) -> bool:
+        return self.kind not in ("decided", "remarked")
 
 
 class Sighting(Struct, frozen=True):

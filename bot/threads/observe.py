@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from bot.backlog import threads as backlog
+from bot.briefing import capture, rules
 from bot.change import Change
 from bot.claims import threads as claims
 from bot.conflicts import forecast as conflicts
@@ -138,6 +139,12 @@ async def _take_in(repo: Repo, change: Change, seen: Sighting, own_login: str) -
             await hints.pull_changed(change, thread.number)
         if before is None:
             change.show([thread.number])
+        has_merged = thread.state == "merged" and before is not None and before.is_open
+        if before is None or has_merged:
+            await rules.record_governing(change, thread)
+        if has_merged:
+            source = f"pull {thread.number}"
+            await capture.overhear(change, thread.number, source, thread.author, seen.body)
     if before is None and seen.updated_at < repo.record.since:
         change.hush()  # It was here before Dibs: adopt it without a word.
 
@@ -148,6 +155,7 @@ async def observe_merge(repo: Repo, change: Change, number: int) -> bool:
     before = await store.get(change.db, change.repository, number)
     if before and before.is_open:
         after = replace(before, state="merged")
+        await rules.record_governing(change, after)
         await store.save(change.db, change.repository, after)
         await store.save_files(change.db, change.repository, number, ())
         await claims.follow(change, before, after, repo)

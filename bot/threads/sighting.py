@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from bot import labels, tasks
+from bot.briefing import capture
 from bot.claims import branches
 from bot.commands.syntax import command_lines
 from bot.github import threads as github
@@ -72,8 +73,9 @@ async def _sighting(repo: Repo, number: int, look: github.Look, seen_at: datetim
 
 
 def comment_acts(thread: int, comment: int, login: str, body: str, at: datetime) -> list[Act]:
-    return [
-        Act(f"comment {comment}.{index}", thread, "command", login, line, at)
+    source = f"comment {comment}"
+    return capture.acts(thread, source, login, body, at) + [
+        Act(f"{source}.{index}", thread, "command", login, line, at)
         for index, line in enumerate(command_lines(body))
     ]
 

@@ -66,7 +66,9 @@ async def _serve(
     except Exception as error:
         result = _failure(error)
         status = contract.STATUSES[result.error]
-    return _respond(replace(result, news=tuple(conversation.news if conversation else ())), status)
+    if conversation:
+        result = replace(result, news=tuple(conversation.news), updates=tuple(conversation.updates))
+    return _respond(result, status)
 
 
 def _failure(error: Exception) -> Failure:

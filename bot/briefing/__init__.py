@@ -1,0 +1,1 @@
+"""What agents are told: house rules, directives, decisions and skills."""

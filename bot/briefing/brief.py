@@ -1,0 +1,138 @@
+"""What an agent loads at its start. A model reads it, so only writers' words enter."""
+
+from dataclasses import dataclass, field
+
+from msgspec import convert
+
+from bot import tasks
+from bot.briefing import access, budget, decisions, directives, library, readers, rules, wording
+from bot.briefing.documents import Document
+from bot.claims import asked
+from bot.claims import store as claim_store
+from bot.claims.paths import Territory
+from bot.commands import table
+from bot.commands.call import Call, Reply
+from bot.commands.results import Briefing, Piece
+from bot.gates import store as gate_store
+from bot.markdown import fenced
+from bot.people import CODING_AGENTS, Agent
+from bot.threads import store as thread_store
+
+RELEVANT_DECISIONS, RECENT_DECISIONS = 20, 5
+MAX_NEARBY = 10
+_CLOSING_ROOM = 330  # For the heading, and for saying what was left out.
+
+# In the order in which they get what the others leave.
+_SHARES = {
+    "directives": 0.2,
+    "rules": 0.5,
+    "work": 0.1,
+    "decisions": 0.1,
+    "skills": 0.05,
+    "nearby": 0.05,
+}
+
+
+@dataclass
+class _Focus:
+    """What the agent is working on. Titles only choose the decisions, and are never shown."""
+
+    role: str
+    tasks: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
+    titles: list[str] = field(default_factory=list)
+
+
+async def brief(call: Call, command: table.Brief) -> Reply:
+    db, repository = call.db, call.repo.id
+    in_force = await library.current(db, repository, "rule")
+    shelved = in_force + await library.current(db, repository, "skill")
+    present = await access.readable(call, [each for each in shelved if not each.removed])
+    focus = await _focus(call, command)
+    of_role = [d for d in present if d.kind == "rule" and d.content.suits(focus.role)]
+    applying = [rule for rule in of_role if rule.content.applies_to(focus.role, focus.paths)]
+    applying.sort(key=lambda rule: (not rule.content.blocking, not rule.content.paths))
+    sent = await directives.awaiting(db, repository, [call.agent]) if call.is_agent else []
+    pieces = {
+        "directives": [Piece(wording.sender(each), each.text) for each in sent],
+        "rules": [Piece(wording.rule_source(rule), rule.content.text) for rule in applying],
+        "work": await _work(call, focus),
+        "decisions": await _decisions(call, focus),
+        "skills": [wording.skill(each) for each in present if each.kind == "skill"],
+        "nearby": await _nearby(call, focus),
+    }
+    sections = [
+        budget.Section(wording.TITLES[name], share, [wording.piece(name, p) for p in pieces[name]])
+        for name, share in _SHARES.items()
+    ]
+    chosen = dict(zip(_SHARES, budget.fit(sections, command.budget - _CLOSING_ROOM), strict=True))
+    kept = {name: tuple(pieces[name][place] for place in chosen[name]) for name in _SHARES}
+    totals = {name: len(each) for name, each in pieces.items()}
+    totals["decisions"] = await decisions.count_kept(db, repository)
+    left_out = {name: totals[name] - len(kept[name]) for name in _SHARES}
+    left_out["rules_for_other_paths"] = len(of_role) - len(applying)
+    left_out = {name: count for name, count in left_out.items() if count}
+    if call.is_agent:
+        await _record(call, focus.role, [applying[place] for place in chosen["rules"]])
+    text = wording.brief(kept, left_out)
+    return Reply(
+        text if call.bearer else fenced(text), data=convert(kept | {"left_out": left_out}, Briefing)
+    )
+
+
+async def _focus(call: Call, command: table.Brief) -> _Focus:
+    db, repository, agent = call.db, call.repo.id, call.agent
+    known = await readers.many(db, repository, [agent])
+    focus = _Focus((command.part or (known[0].role if known else "")).strip().lower())
+    focus.paths += asked.patterns(command.path)
+    if command.task is not None or call.here:
+        focus.tasks.append(call.task(command.task))
+    if call.is_agent:
+        claims = await claim_store.of_agent(db, repository, agent)
+        focus.tasks += (claim.resource.name for claim in claims if claim.resource.is_task)
+        focus.tasks += map(str, await readers.pulls_of(db, repository, agent))
+        focus.paths += await readers.paths_of(db, repository, agent)
+    numbers = list(filter(None, map(tasks.number, focus.tasks)))
+    focus.titles += (
+        each.title for each in (await thread_store.many(db, repository, numbers)).values()
+    )
+    sql = "SELECT unnest(paths) FROM backlog WHERE repository = $1 AND number = ANY ($2)"
+    focus.paths += await db.column(str, sql, repository, numbers)
+    return focus
+
+
+async def _work(call: Call, focus: _Focus) -> list[Piece]:
+    claims = await claim_store.of_agent(call.db, call.repo.id, call.agent) if call.is_agent else []
+    gates = await gate_store.blocking(call.db, call.repo.id, focus.tasks)
+    return [*map(wording.own_claim, claims), *map(wording.own_gate, gates)]
+
+
+async def _decisions(call: Call, focus: _Focus) -> list[Piece]:
+    wanted = decisions.terms(" ".join(focus.titles), focus.paths)
+    relevant = await decisions.relevant(call.db, call.repo.id, wanted, RELEVANT_DECISIONS)
+    recent = await decisions.newest(call.db, call.repo.id, ["kept"], RECENT_DECISIONS)
+    return [wording.decision_piece(each) for each in dict.fromkeys(relevant + recent)]
+
+
+async def _nearby(call: Call, focus: _Focus) -> list[Piece]:
+    if not focus.paths:
+        return []
+    territory = await Territory.around(call.db, call.repo.id, call.agent)
+    overlaps = [each for each in territory.overlaps(focus.paths[:100]) if each.theirs]
+    agents = list(dict.fromkeys(each.agent for each in overlaps))[:MAX_NEARBY]
+    known = await readers.many(call.db, call.repo.id, agents)
+    return [
+        wording.neighbour(
+            # Those bots may claim without the write role, and so name themselves without it.
+            Agent(agent.login, pull=agent.pull) if agent.login in CODING_AGENTS else agent,
+            next((reader.progress for reader in known if reader.agent.is_same(agent)), ""),
+        )
+        for agent in agents
+    ]
+
+
+async def _record(call: Call, role: str, given: list[Document]) -> None:
+    change = await call.begin()
+    await readers.enrol(change.db, change.repository, call.agent)
+    await readers.note_brief(change.db, change.repository, call.agent, role)
+    await rules.record_given(change, call.agent, given)

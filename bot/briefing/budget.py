@@ -1,0 +1,27 @@
+"""Fitting a brief into its size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    share: float  # Of the budget, which it gets before any other section gets more than its own.
+    texts: Sequence[str]  # The most important first.
+
+
+def fit(sections: Sequence[Section], budget: int) -> list[list[int]]:
+    """For each section, the places of the texts that go in. None is ever cut short."""
+    chosen: list[set[int]] = [set() for _ in sections]
+    left = budget
+    for whole in (False, True):
+        for section, taken in zip(sections, chosen, strict=True):
+            room = left if whole else min(left, int(section.share * budget))
+            for place, text in enumerate(section.texts):
+                cost = len(text) + 2 + (0 if taken else len(section.title) + 5)
+                if place not in taken and cost <= room:
+                    taken.add(place)
+                    room -= cost
+                    left -= cost
+    return [sorted(taken) for taken in chosen]

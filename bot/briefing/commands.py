@@ -1,0 +1,84 @@
+"""Heartbeats, directives and acknowledgements."""
+
+from bot.briefing import access, capture, directives, readers, rules, updates, wording
+from bot.briefing.documents import Document
+from bot.commands import table
+from bot.commands.call import Call, Reply, listing
+from bot.commands.results import Acknowledged, Directives
+from bot.people import Agent
+from bot.queue import hints
+from bot.refusal import Misused, Refused
+
+LISTED = 20
+
+
+async def heartbeat(call: Call, command: table.Heartbeat) -> Reply:
+    """Like any call, it has renewed the leases and fetched the updates by now."""
+    call.require_name()
+    change = await call.begin()
+    if command.text:
+        await readers.enrol(change.db, change.repository, call.agent)
+        await readers.note_progress(change.db, change.repository, call.agent, command.text)
+    change.log("agent.heartbeat", agent=call.agent, text=command.text)
+    return Reply(wording.heard(len(call.updates)), _here(call))
+
+
+async def direct(call: Call, command: table.Direct) -> Reply:
+    if command.to is None:
+        sent = await directives.latest(call.db, call.repo.id, LISTED)
+        lines = [f"- {wording.directive(each)}" for each in sent]
+        return Reply(listing(lines, "No directive has been sent."), data=Directives(tuple(sent)))
+    if not command.text.strip():
+        raise Misused("A directive needs a text.", "For example: `/dibs direct all Rebase now`.")
+    change = await call.begin()
+    if await capture.is_retracted(change, call.source):
+        raise wording.retracted()
+    to = await directives.audience(change, command.to, call.agent)
+    one = await directives.send(change, command.to, to, command.text, call.agent, call.source)
+    return Reply(wording.directive(one), data=Directives((one,)))
+
+
+async def ack(call: Call, command: table.Ack) -> Reply:
+    """Its answer repeats all that it acknowledges, in case some came after the last reply."""
+    agents = await _acknowledgers(call, command)
+    seen = await _owed(call, agents)
+    readable = await access.readable(call, seen)
+    change = await call.begin()
+    if await _owed(call, agents) != seen:
+        raise Refused("A rule has just changed again.", "Read it, then `/dibs ack` again.")
+    sent = await directives.awaiting(change.db, change.repository, agents)
+    for agent in agents:
+        await readers.acknowledge(change.db, change.repository, agent)
+        await directives.mark(change, agent, [d.id for d in sent], acked=True, by=call.login)
+        pulls = await readers.pulls_of(change.db, change.repository, agent)
+        if seen:
+            origins = [rule.public_origin for rule in seen]
+            change.log("rules.acknowledged", agent=agent, by=call.login, pulls=pulls, rules=origins)
+        change.show(pulls)
+    if any(call.agent.is_same(agent) for agent in agents):
+        await rules.record_given(change, call.agent, readable)
+        call.updates.clear()
+    await hints.wake(change)
+    acknowledged = updates.of(sent, readable)
+    text = wording.acknowledged(len(sent), len(seen))
+    return Reply(text, _here(call), Acknowledged(tuple(acknowledged)))
+
+
+async def _acknowledgers(call: Call, command: table.Ack) -> list[Agent]:
+    """The caller. Any writer may stand in for a pull request's agent."""
+    if command.pull is None and not (call.here and call.here.pull and not command.agent):
+        call.require_name()
+        return [call.agent]
+    thread = await call.open_thread(call.task(command.pull))
+    if not (thread and thread.pull):
+        raise Refused("Only a pull request can be acknowledged for.", "Name one, or leave it out.")
+    return await readers.agents_of(call.db, call.repo.id, thread)
+
+
+async def _owed(call: Call, agents: list[Agent]) -> list[Document]:
+    return [rule for _, rule in await rules.owed_by(call.db, call.repo.id, agents)]
+
+
+def _here(call: Call) -> list[int]:
+    """An answer that needs no comment of its own."""
+    return [call.here.number] if call.here else []

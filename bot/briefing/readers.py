@@ -1,0 +1,124 @@
+"""What each agent has been given, and what it has acknowledged."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec import Struct
+
+from bot.claims import store as claim_store
+from bot.claims.news import addressee
+from bot.people import Agent
+from bot.store.database import Queries
+from bot.threads import store as thread_store
+from bot.threads.model import Thread
+
+_NEWEST = """(SELECT coalesce(max(id), 0) FROM shelves JOIN documents USING (source)
+              WHERE repository = $1 AND current)"""
+
+
+class Reader(Struct, frozen=True):
+    agent: Agent
+    role: str
+    acked_to: int
+    briefed: bool
+    progress: str
+    behind: bool  # Some rule or skill is newer than that.
+
+
+async def many(db: Queries, repository: int, agents: Iterable[Agent] | None = None) -> list[Reader]:
+    return await db.all(
+        Reader,
+        f"""SELECT *, acked_to < {_NEWEST} AS behind FROM readers WHERE repository = $1
+            {"" if agents is None else "AND agent = ANY ($2)"}""",
+        repository,
+        *([] if agents is None else [list(map(addressee, agents))]),
+    )
+
+
+async def enrol(db: Queries, repository: int, agent: Agent) -> Reader:
+    """A newcomer is told of changes from now on."""
+    while not (found := await many(db, repository, [agent])):
+        await db.run(
+            f"""INSERT INTO readers (repository, agent, acked_to) VALUES ($1, $2, {_NEWEST})
+                ON CONFLICT DO NOTHING""",
+            repository,
+            addressee(agent),
+        )
+    return found[0]
+
+
+async def note_brief(db: Queries, repository: int, agent: Agent, role: str) -> None:
+    """A first brief is where it starts from. A later one acknowledges nothing."""
+    await db.run(
+        f"""UPDATE readers SET role = $3, briefed = true,
+                acked_to = CASE WHEN briefed THEN acked_to ELSE {_NEWEST} END
+            WHERE repository = $1 AND agent = $2""",
+        repository,
+        addressee(agent),
+        role,
+    )
+
+
+async def note_progress(db: Queries, repository: int, agent: Agent, text: str) -> None:
+    sql = "UPDATE readers SET progress = $3 WHERE repository = $1 AND agent = $2"
+    await db.run(sql, repository, addressee(agent), text)
+
+
+async def acknowledge(db: Queries, repository: int, agent: Agent) -> None:
+    sql = f"UPDATE readers SET acked_to = {_NEWEST} WHERE repository = $1 AND agent = $2"
+    await db.run(sql, repository, addressee(agent))
+
+
+async def give(
+    db: Queries, repository: int, agent: Agent, documents: Iterable[int], at: datetime
+) -> set[int]:
+    """Returns those that it had not been given before."""
+    new = await db.column(
+        int,
+        """INSERT INTO given SELECT $1, $2, unnest($3::bigint[]), $4
+           ON CONFLICT DO NOTHING RETURNING document""",
+        repository,
+        addressee(agent),
+        list(documents),
+        at,
+    )
+    return set(new)
+
+
+async def given(db: Queries, repository: int, agent: Agent) -> list[int]:
+    sql = "SELECT document FROM given WHERE repository = $1 AND agent = $2"
+    return await db.column(int, sql, repository, addressee(agent))
+
+
+async def agents_of(db: Queries, repository: int, pull: Thread) -> list[Agent]:
+    """A pull request's agent, and any that lent it a claim."""
+    claims = await claim_store.around(db, repository, pull.number)
+    lenders = (Agent(claim.agent.login, claim.lent_by) for claim in claims if claim.lent_by)
+    return list(dict.fromkeys([addressee(pull.agent), *lenders]))
+
+
+async def pulls_of(db: Queries, repository: int, agent: Agent) -> list[int]:
+    if not agent.name:
+        return [agent.pull] if agent.pull else []
+    own = [pull.number for pull in await thread_store.open_pulls_of(db, repository, agent)]
+    lent = [claim.agent.pull for claim in await claim_store.of_agent(db, repository, agent)]
+    return sorted({*own, *filter(None, lent)})
+
+
+async def paths_of(db: Queries, repository: int, agent: Agent) -> list[str]:
+    claims = await claim_store.of_agent(db, repository, agent)
+    paths = [path for claim in claims for path in claim.paths]
+    for number in await pulls_of(db, repository, agent):
+        for pull in await thread_store.with_files(db, repository, number):
+            paths += pull.paths
+    return paths
+
+
+async def open_pulls(db: Queries, repository: int) -> list[int]:
+    """Those that may be some reader's."""
+    return await db.column(
+        int,
+        """SELECT number FROM threads WHERE repository = $1 AND state = 'open' AND pull IS NOT NULL
+           AND author IN (SELECT agent ->> 'login' FROM readers WHERE repository = $1)""",
+        repository,
+    )
