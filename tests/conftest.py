@@ -1,10 +1,22 @@
+import gc
+
 import httpx
 import pytest
+import uvloop
 
 from tests.clock import ManualClock
 from tests.world import open_world
 
 pytest_plugins = ["tests.postgres"]
+
+
+def pytest_asyncio_loop_factories():
+    return {"uvloop": uvloop.new_event_loop}
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each collection walks through all that has been imported.
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

@@ -25,7 +25,11 @@ def _tested(module: str, source: str, assertion: str) -> dict[str, str]:
     return {f"{module}.py": source, f"test_{module}.py": test}
 
 
+RULE = ".github/dibs/rules/money.md"
+NEW_RULE = {RULE: "---\nblocking: true\n---\nPrices are whole cents. Never use a float.\n"}
+
 START = {
+    RULE: "Prices are in dollars.\n",
     "README.md": "# Shop\n",
     ".github/workflows/ci.yml": _WORKFLOW,
     **_tested("cart", "def total(prices):\n    return sum(prices)\n", "total([2, 3]) == 5"),
@@ -48,4 +52,4 @@ GUIDE = {"GUIDE.md": "# Shipping\n\nOrders leave within a day.\n"}
 # It passes on its own. It breaks the receipts, which land after it was branched.
 RENAME = _tested("cart", "def subtotal(prices):\n    return sum(prices)\n", "subtotal([2, 3]) == 5")
 
-END = START | COUPONS | RETRY | RECEIPTS | BANNER | GUIDE
+END = START | NEW_RULE | COUPONS | RETRY | RECEIPTS | BANNER | GUIDE

@@ -1,9 +1,10 @@
-"""What the eight agents do. They share one login, and talk to Dibs only through GitHub."""
+"""What the eight agents do. They share one login."""
 
 import asyncio
 from collections.abc import Mapping
 
 from bot import labels
+from bot.commands import table
 from handlers.demo import shop
 from handlers.demo.agents import Agent
 from handlers.demo.stage import Stage
@@ -19,6 +20,7 @@ async def play(stage: Stage, agents: Mapping[str, Agent]) -> None:
     await _duplicate(stage, payments, billing)
     await _gate_on_a_pull(stage, banner, behind=coupons)
     await _gate_on_a_run(stage, guide, receipts)
+    await _change_a_rule(stage, payments)
     await _start(stage, tidy, "Rename total to subtotal", shop.RENAME)
     await stage.watch()
     await _land(stage, [coupons, payments, receipts, guide], gated=banner)
@@ -27,7 +29,9 @@ async def play(stage: Stage, agents: Mapping[str, Agent]) -> None:
     stage.scene("The final tree")
     files = await tidy.files_on_main()
     stage.console.print("  ".join(files), highlight=False)
-    stage.check("main holds exactly the five changes that landed", files == shop.END)
+    stage.check(
+        "main holds exactly the new rule and the five changes that landed", files == shop.END
+    )
 
 
 async def _start(
@@ -100,6 +104,20 @@ async def _gate_on_a_run(stage: Stage, agent: Agent, tested: Agent) -> None:
     await stage.watch(agent.pull)
     stage.check(
         "the gh:run gate opens when the run passes", await stage.said(agent.pull, "is open:")
+    )
+
+
+async def _change_a_rule(stage: Stage, agent: Agent) -> None:
+    stage.scene("A house rule changes while an agent is at work")
+    await stage.command(agent, table.Brief())
+    await stage.edit_main(shop.RULE, shop.NEW_RULE[shop.RULE])
+    await stage.watch(agent.pull)
+    answer = await stage.command(agent, table.Heartbeat("retries work"))
+    await stage.command(agent, table.Ack())
+    stage.check(
+        "the new rule rides on the agent's next call, until it acknowledges it",
+        "whole cents" in str(answer.updates)
+        and not (await stage.command(agent, table.Heartbeat())).updates,
     )
 
 
