@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from cachetools import TLRUCache
+from cachetools import LRUCache, TLRUCache
 
 from bot.clock import Clock
 from bot.github.app import GitHubApp
@@ -16,6 +16,8 @@ from bot.store.database import Database
 
 T = TypeVar("T")
 
+MAX_INDEXES = 64  # The repositories whose work is kept in memory, to find overlaps in.
+
 
 @dataclass
 class App:
@@ -23,6 +25,7 @@ class App:
     github: GitHubApp
     git: GitCache
     clock: Clock
+    indexes: "LRUCache[int, Any]" = field(default_factory=lambda: LRUCache(MAX_INDEXES))
     _recent: "TLRUCache[object, tuple[asyncio.Task[Any], timedelta], datetime]" = field(init=False)
     _identity: Identity | None = None
 

@@ -21,6 +21,7 @@ class Change:
         self.now = now
         self._events: list[dict[str, object]] = []
         self._stale: set[int] = set()
+        self._stale_if_shown: set[int] = set()
         self._notices: list[tuple[int, str]] = []
         self._jobs: set[Job] = set()
         self._timers: dict[Job, datetime] = {}
@@ -31,6 +32,10 @@ class Change:
     def show(self, threads: Iterable[int | None]) -> None:
         """Have these threads' labels, status comments and checks brought up to date."""
         self._stale.update(filter(None, threads))
+
+    def show_again(self, threads: Iterable[int]) -> None:
+        """Like `show`, for what is worth an edit but no first comment."""
+        self._stale_if_shown.update(threads)
 
     def say(self, thread: int, text: str) -> None:
         """Post a new comment. It notifies people, so it is for what needs action."""
@@ -64,6 +69,7 @@ class Change:
     def hush(self) -> None:
         """Keep what has changed so far, but write none of it to GitHub."""
         self._stale.clear()
+        self._stale_if_shown.clear()
         self._notices.clear()
 
     async def flush(self) -> None:
@@ -76,6 +82,8 @@ class Change:
                 self.repository,
                 *zip(*self._notices, strict=True),
             )
+        if self._stale_if_shown:
+            self._stale.update(await self._shown(self._stale_if_shown))
         if self._stale:
             await self._mark_stale()
             self.request(Kind.PUBLISH)
@@ -98,6 +106,15 @@ class Change:
             self.now,
             self._events,
             EVENTS_CHANNEL,
+        )
+
+    async def _shown(self, threads: set[int]) -> list[int]:
+        return await self.db.column(
+            int,
+            """SELECT thread FROM displays WHERE repository = $1 AND thread = ANY ($2)
+               AND (comment IS NOT NULL OR stale_since IS NOT NULL)""",
+            self.repository,
+            threads,
         )
 
     async def _mark_stale(self) -> None:

@@ -4,11 +4,11 @@ import re
 
 _GENERATED = re.compile(
     r"""(?:^|/)(?:
-        (?:go\.sum|npm-shrinkwrap\.json|package\.resolved)$
+        (?:go(?:\.work)?\.sum|npm-shrinkwrap\.json|package\.resolved)$
       | (?:dist|vendor|node_modules|_*generated_*|__snapshots__)/
     )
-    | (?:[.-]lock(?:b|file|\.json|\.ya?ml|\.hcl)?|\.min\.(?:js|css)|\.(?:js|css)\.map|\.snap
-      | \.pb\.\w+|_pb2(?:_grpc)?\.pyi?|[._]generated\.\w+)$""",
+    | (?:[.-]lock(?:b|file|\.json|\.ya?ml|\.hcl)|\.lock|\.min\.(?:js|css)|\.(?:js|css)\.map|\.snap
+      | \.pb\.\w+|_pb2(?:_grpc)?\.pyi?|[._]generated\.\w+|[._]gen\.(?:go|ts)|\.g\.(?:dart|cs))$""",
     re.IGNORECASE | re.VERBOSE,
 )
 

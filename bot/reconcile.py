@@ -13,7 +13,7 @@ from bot.queue import hints
 from bot.repo import Repo
 from bot.store.jobs import Kind
 from bot.threads import store as thread_store
-from bot.threads.observe import record_comment, with_news
+from bot.threads.observe import look_at_many, observe_many, record_comment, with_news
 
 EVERY = timedelta(minutes=5)
 DORMANT_EVERY = timedelta(hours=1)
@@ -39,6 +39,10 @@ async def reconcile(repo: Repo) -> datetime:
 async def _adopt_pulls(repo: Repo) -> None:
     own_login = (await repo.app.identity()).login
     listed = [p.number for p in await threads.open_pulls(repo.github) if not p.is_by(own_login)]
+    if repo.config.overlaps.enabled:
+        await observe_many(
+            repo, await look_at_many(repo, await threads.recently_merged(repo.github))
+        )
     async with repo.change() as change:
         for number in listed + await _open_when_last_seen(change):
             change.request(Kind.THREAD, number)

@@ -4,6 +4,7 @@ import json
 
 import click
 
+from handlers.replay import replay
 from handlers.shell import commands
 from handlers.shell.program import Program, shared_options
 from handlers.shell.session import Session
@@ -33,7 +34,7 @@ def main(context: click.Context) -> None:
 
 
 commands.add_to(main)
-for command in (worktrees.start, worktrees.push, worktrees.finish, worktrees.gc, simulate):
+for command in (worktrees.start, worktrees.push, worktrees.finish, worktrees.gc, simulate, replay):
     main.add_command(command)
 
 

@@ -12,6 +12,8 @@ from bot.conflicts.forecast import forecast
 from bot.gates import checking, dependencies
 from bot.gates.model import Condition
 from bot.github import runs
+from bot.overlaps import store as overlap_store
+from bot.overlaps.review import review
 from bot.publish.publisher import publish
 from bot.queue.turn import take_turn
 from bot.reconcile import reconcile
@@ -38,6 +40,7 @@ async def perform(app: App, job: Job) -> datetime | None:
         case Kind.TIDY:
             await deliveries.prune(app.db, app.clock.now())
             await jobs.prune(app.db)
+            await overlap_store.prune(app.db)
             await news.prune(app.db, app.clock.now())
             await capture.prune(app.db, app.clock.now())
             async with app.db.transaction() as db:
@@ -63,6 +66,8 @@ async def _perform_in(repo: Repo, job: Job) -> datetime | None:
             return await expiry.expire(repo)
         case Kind.CLOSE_OUT:
             await close_out(repo, int(job.key))
+        case Kind.OVERLAPS:
+            await review(repo, int(job.key))
         case Kind.CONFLICTS:
             await forecast(repo, int(job.key))
         case Kind.STRAY_RUN:

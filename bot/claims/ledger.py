@@ -8,6 +8,7 @@ from bot.change import Change
 from bot.claims import store, wording
 from bot.claims.model import Claim, Resource, Ruling, Terms, rule
 from bot.people import Agent
+from bot.store.jobs import Kind
 
 NO_TERMS = Terms()
 
@@ -104,3 +105,5 @@ def record(change: Change, kind: str, claim: Claim, **detail: object) -> None:
     detail |= {name: value for name, value in extent.items() if value}
     change.log(kind, resource=claim.resource, agent=claim.agent, **detail)
     change.show(claim.shown_on)
+    if claim.resource.thread and (claim.agent.pull is None or kind == "claim.inherited"):
+        change.request(Kind.OVERLAPS, claim.resource.thread)

@@ -15,6 +15,7 @@ from bot.commands.results import Claimed, Event, Update
 from bot.commands.run import may_write, run
 from bot.config import refresh as config
 from bot.feed import Feed
+from bot.overlaps import commands as overlaps
 from bot.people import Agent
 from bot.repo import Repo
 
@@ -45,7 +46,7 @@ class Conversation:
             async with self._call(command) as call:
                 reply = await run(call, command)
             if reply.pending is None or known not in (None, self.updates):
-                return await self._with_brief(command, reply)
+                return await self._enrich(command, reply)
             known = list(self.updates)
             try:
                 async with asyncio.timeout_at(until):
@@ -64,18 +65,21 @@ class Conversation:
                 raise
             self.repo = await self.repo.reload()
 
-    async def _with_brief(self, command: Command, reply: Reply) -> Reply:
-        """New work starts with one. It is a call of its own, after the claim has committed."""
-        taken = reply.data
-        if not (isinstance(command, table.Next) and isinstance(taken, Claimed) and taken.task):
+    async def _enrich(self, command: Command, reply: Reply) -> Reply:
+        """New work comes with what it may repeat, and with a brief. The claim has committed."""
+        claimed = reply.data
+        if not (isinstance(claimed, Claimed) and claimed.task):
             return reply
-        if command.dry_run or not self.repo.config.briefing.enabled:
-            return reply
-        async with self._call(
-            asked := table.Brief(taken.task, command.part, agent=command.agent)
-        ) as call:
-            brief = await run(call, asked)
-        return Reply(reply.text, data=replace(taken, brief=brief.text))
+        async with self._call(command) as call:
+            if claimed.outcome == "granted":
+                reply = await overlaps.with_duplicates(call, reply, claimed)
+            briefs = self.repo.config.briefing.enabled
+            if briefs and isinstance(command, table.Next) and not command.dry_run:
+                brief = await run(
+                    call, table.Brief(claimed.task, command.part, agent=command.agent)
+                )
+                reply = Reply(reply.text, data=replace(reply.data, brief=brief.text))
+        return reply
 
     def _call(self, command: Command) -> Call:
         agent = Agent(self.login, command.agent)

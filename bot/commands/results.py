@@ -66,6 +66,27 @@ class PathOverlap(Struct, frozen=True):
     theirs: tuple[str, ...]
 
 
+class Likeness(Struct, frozen=True):
+    """A pull request or a claimed issue, and what it shares with the work in question."""
+
+    number: int
+    state: Literal["claimed", "draft", "open", "merged", "closed"]
+    title: str | None
+    holder: Agent
+    outside: bool
+    flagged: bool  # It is a likely duplicate.
+    score: float
+    keywords: tuple[str, ...]
+    files: tuple[str, ...]
+    tasks: tuple[str, ...]
+    lines: int
+
+
+class Overlaps(Result, frozen=True):
+    matches: tuple[Likeness, ...]
+    paths: tuple[PathOverlap, ...]
+
+
 class Claimed(Result, frozen=True):
     """`offered` is a dry run's answer, and `ejected` the caller's own pull request, to be fixed."""
 
@@ -76,6 +97,7 @@ class Claimed(Result, frozen=True):
     pull: int | None = None
     claims: tuple[Lease, ...] = ()
     overlaps: tuple[PathOverlap, ...] = ()
+    duplicates: tuple[Likeness, ...] = ()
     brief: str | None = None
 
 

@@ -15,6 +15,7 @@ from bot.commands.declare import Command
 from bot.gates import commands as gates
 from bot.gates import waiting
 from bot.markdown import code
+from bot.overlaps import commands as overlaps
 from bot.people import AGENT_NAME, CODING_AGENTS, Role, is_bot
 from bot.queue import commands as queue
 from bot.refusal import Forbidden, Misused, Refused
@@ -37,6 +38,8 @@ IMPLEMENTATIONS: dict[type[Command], Callable[[Call, Any], Awaitable[Reply]]] = 
     table.Unqueue: queue.unqueue,
     table.Pause: queue.pause,
     table.Resume: queue.resume,
+    table.Overlaps: overlaps.overlaps,
+    table.Distinct: overlaps.distinct,
     table.Brief: brief,
     table.Heartbeat: briefing.heartbeat,
     table.Direct: briefing.direct,
@@ -91,7 +94,7 @@ def _on_own_pull(call: Call, command: Command) -> bool:
         and call.login in CODING_AGENTS
         and call.agent.login == call.login
         and call.agent.pull is not None
-        and not (getattr(command, "force", False) or getattr(command, "pull", None))
+        and not any(getattr(command, beyond, None) for beyond in ("force", "pull", "pr"))
     )
 
 

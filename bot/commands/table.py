@@ -225,6 +225,26 @@ class Resume(Command, frozen=True):
     branch: Base = None
 
 
+class Overlaps(Command, frozen=True):
+    """Find the work that this would repeat, before any code exists."""
+
+    name, role, job, returns = "overlaps", Role.READ, "overlaps", results.Overlaps
+    examples = ("overlaps add retry to payments --path 'src/pay/**'",)
+
+    text: Annotated[Text, words("What the work is.")] = ""
+    path: Paths = ()
+
+
+class Distinct(Command, frozen=True):
+    """Say for good that two pull requests are not duplicates."""
+
+    name, on_own_pull = "distinct", True
+    examples = ("distinct 12", "distinct 12 14")
+
+    other: Annotated[Text, positional("The pull request that it was taken for.")]
+    pr: PullRequest = None
+
+
 class Brief(Command, frozen=True):
     """Get the rules, decisions, skills and neighbours that bear on your work."""
 

@@ -101,4 +101,4 @@ async def _settle(
     for kind, forecasts in (("conflict.foreseen", new), ("conflict.cleared", gone)):
         for each in forecasts:
             change.log(kind, pulls=each.pulls, paths=each.paths)
-            change.show(each.pulls)
+            change.show_again(each.pulls)

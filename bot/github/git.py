@@ -127,6 +127,11 @@ class Mirror:
         await self.fetch(old, new)
         return int(await self.store.output("rev-list", "--count", new, f"^{old}", "--"))
 
+    async def beyond(self, head: str, tip: str) -> set[str]:
+        """The commits that `head` has and `tip` lacks."""
+        await self.fetch(head, tip)
+        return set((await self.store.output("rev-list", head, f"^{tip}", "--")).split())
+
     async def contains(self, descendant: str, ancestor: str) -> bool:
         _require_shas(ancestor)
         await self.fetch(descendant)

@@ -31,7 +31,7 @@ _TIMELINE = f"""
     }}"""
 _FILES = f"files(first: 100, after: $after) {{ {MORE} nodes {{ path }} }}"
 _COMMON = f"""
-    title body closed closedAt lastEditedAt updatedAt author {ACTOR}
+    title body closed createdAt closedAt lastEditedAt updatedAt author {ACTOR}
     labels(first: 100) {{ nodes {{ name }} }}
     {_TIMELINE}"""
 _THREAD = f"""
@@ -79,6 +79,7 @@ class Issue(Node, frozen=True, tag_field="__typename"):
     title: str
     body: str
     closed: bool
+    created_at: datetime
     closed_at: datetime | None
     last_edited_at: datetime | None
     updated_at: datetime
@@ -223,3 +224,13 @@ async def updated_since(remote: Remote, since: datetime) -> list[Listed]:
 
 async def open_pulls(remote: Remote) -> list[Listed]:
     return [pull async for pull in remote.each("/pulls?state=open", Listed)]
+
+
+class _Closed(Listed, frozen=True):
+    merged_at: datetime | None = None
+
+
+async def recently_merged(remote: Remote) -> list[int]:
+    """Among the 100 closed pull requests that were updated last."""
+    path = "/pulls?state=closed&sort=updated&direction=desc&per_page=100"
+    return [pull.number for pull in await remote.get(path, list[_Closed]) if pull.merged_at]

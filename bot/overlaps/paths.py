@@ -7,20 +7,18 @@ from heapq import nsmallest
 from typing import NamedTuple
 from zlib import crc32
 
+from bot.generated import is_generated
 from bot.overlaps.keywords import stem, words
 
 MAX_FILES = 100
 TEST_WEIGHT = 0.4  # Unrelated changes share a test file more often than a source file.
 
-_INCIDENTAL = re.compile(
+_CHANGELOG = re.compile(
     r"""(?:^|/)(?:
         (?:change(?:log|s)|history|news|release[-_]?notes)(?:[-_][^/]*)?\.(?:md|rst|txt|adoc)$
-      | (?:changelog|changes|news|go(?:\.work)?\.sum|npm-shrinkwrap\.json|package\.resolved)$
-      | (?:\.changeset|changelog\.d|newsfragments|dist|vendor|node_modules)/
-      | (?:_*generated_*|__snapshots__)/
-    )
-    | (?:[.-]lock(?:b|file|\.json|\.ya?ml|\.hcl)|\.lock|\.min\.(?:js|css)|\.(?:js|css)\.map|\.snap
-      | \.pb\.\w+|_pb2(?:_grpc)?\.pyi?|[._]generated\.\w+|[._]gen\.(?:go|ts)|\.g\.(?:dart|cs))$""",
+      | (?:changelog|changes|news)$
+      | (?:\.changeset|changelog\.d|newsfragments)/
+    )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _TEST = re.compile(r"(?:\b|_)(?:test|spec|fixture)s?(?:\b|_)|(?:Test|Spec|Fixture)s?\b")
@@ -34,7 +32,7 @@ class Reading(NamedTuple):
 
 def is_incidental(path: str) -> bool:
     """Whether it is a lock file, a changelog or generated: unrelated changes touch those."""
-    return bool(_INCIDENTAL.search(path))
+    return is_generated(path) or bool(_CHANGELOG.search(path))
 
 
 def telling(paths: Iterable[str]) -> tuple[str, ...]:

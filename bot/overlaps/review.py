@@ -1,80 +1,118 @@
-"""Comparing a pull request with the others whenever its text or files change."""
+"""The job that compares a pull request, or a claimed issue, with the others."""
 
-from collections import defaultdict
-from datetime import datetime
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from bot.change import Change
-from bot.overlaps import store, wording
-from bot.overlaps.catalogue import RECENTLY_MERGED
-from bot.overlaps.index import Index, Match
+from bot.claims import store as claim_store
+from bot.claims.model import Resource
+from bot.github import diffs
+from bot.github.errors import NotFound
+from bot.overlaps import likeness, lines, live, pairs, store, threads
+from bot.overlaps.index import MAX_MATCHES, Findings, Match
 from bot.overlaps.store import Pair
-from bot.overlaps.work import Work, describe
+from bot.overlaps.work import Work
+from bot.repo import Repo
+from bot.threads import sighting
 from bot.threads import store as thread_store
-from bot.threads.model import Pull, Sighting, Thread
-
-MAX_MATCHES = 3
+from bot.threads.model import Thread
 
 
-async def follow(change: Change, seen: Sighting, pull: Pull) -> None:
-    thread = seen.thread
-    if thread.state == "closed":
-        await store.drop_work(change, thread.number)
-        await _settle(change, thread.number, [])
+async def review(repo: Repo, number: int) -> None:
+    thread = await thread_store.get(repo.db, repo.id, number)
+    if thread is None or not repo.config.overlaps.enabled:
         return
-    stored = await store.stored_work(change, thread.number)
-    work = _work(seen, pull, stored.opened_at if stored else change.now)
-    await store.save_work(change, thread.number, work, None if thread.is_open else seen.closed_at)
-    if work != stored and thread.is_open:
-        others = await store.other_works(change, thread.number, change.now - RECENTLY_MERGED)
-        findings = Index(others).search(work, change.now)
-        await _settle(change, thread.number, findings.flagged[:MAX_MATCHES])
+    await (_read_lines(repo, [number]) if thread.pull else _follow_claim(repo, thread))
+    work = await store.work(repo.db, repo.id, number)
+    if work is None or not thread.is_open:
+        return
+    findings = await _search(repo, thread, work)
+    flagged = findings.flagged[: pairs.MAX_NAMED]
+    async with repo.change() as change:
+        db = change.db
+        stored = await store.works(db, repo.id, [number, *(int(match.key) for match in flagged)])
+        works = {n: each.work for n, each in stored.items() if each.work}
+        if works.get(number) != work:  # It has changed again, and will be looked at again.
+            return
+        if work.peak != findings.peak:
+            await store.amend_work(change, number, peak=findings.peak)
+        found = []
+        for match in flagged:
+            if other := works.get(int(match.key)):
+                earlier, later = sorted((work, other), key=_precedence)
+                shown = await likeness.of(db, repo.id, [replace(match, key=earlier.key)])
+                found += [(Pair(int(earlier.key), int(later.key), True), each) for each in shown]
+        await pairs.settle(change, number, found, more=len(flagged) == pairs.MAX_NAMED)
 
 
-def _work(seen: Sighting, pull: Pull, opened_at: datetime) -> Work:
-    thread = seen.thread
-    return describe(
-        str(thread.number),
-        opened_at=opened_at,
-        agent=f"{thread.author} {pull.agent_name or f'#{thread.number}'}",
-        base=pull.base,
-        title=thread.title,
-        body=seen.body,
-        files=seen.files,
-        tasks=pull.tasks,
-    )
+def _precedence(work: Work) -> tuple[bool, float, int]:
+    """Work that has merged came first, whenever it opened."""
+    return work.merged_at is None, work.opened_at.timestamp(), int(work.key)
 
 
-async def _settle(change: Change, number: int, matches: list[Match]) -> None:
-    """Make these the pull request's overlaps. Each pair is announced once, on its later half."""
-    threads = await thread_store.many(
-        change.db, change.repository, [number, *(int(match.key) for match in matches)]
-    )
-    known = await store.pairs_with(change.db, change.repository, number)
-    found = {_pair(threads[number], threads[int(match.key)]): match for match in matches}
-    for pair in known:
-        # Only the best few matches are known, and many may repeat one piece of work.
-        crowded_out = pair.earlier == number and len(matches) == MAX_MATCHES
-        if pair.current and pair not in found and not crowded_out:
-            await _record(change, "overlap.cleared", replace(pair, current=False))
-    news = defaultdict(list)
-    for pair, match in found.items():
-        if pair not in known:
-            await _record(change, "overlap.found", pair)
-            if replace(pair, current=False) not in known:
-                news[pair.later].append((threads[pair.earlier], match))
-    for later, earlier in news.items():
-        change.say(later, wording.duplicates(earlier))
+async def _follow_claim(repo: Repo, issue: Thread) -> None:
+    """A claimed issue is work until its pull request stands for it."""
+    claims = await claim_store.on(repo.db, repo.id, [Resource.of_task(str(issue.number))])
+    claim = next((each for each in claims if each.held and not each.agent.pull), None)
+    seen = await sighting.read(repo, issue.number) if claim else None
+    async with repo.change() as change:
+        if claim and seen:
+            work = threads.of_claim(
+                repo, seen.thread, seen.body, claim.agent, claim.paths, claim.since
+            )
+            await store.save_work(change, issue.number, work)
+        else:
+            await threads.forget(change, issue.number)
 
 
-def _pair(one: Thread, other: Thread) -> Pair:
-    """Work that has merged came first, whatever its number."""
-    earlier, later = sorted((one, other), key=lambda thread: (thread.is_open, thread.number))
-    return Pair(earlier.number, later.number, current=True)
+async def _read_lines(repo: Repo, numbers: Iterable[int]) -> bool:
+    """For those of these pull requests whose heads have not been read. False if there are none."""
+    stored = await store.works(repo.db, repo.id, numbers)
+    unread = [
+        (number, thread.pull.head)
+        for number, thread in (await thread_store.many(repo.db, repo.id, stored)).items()
+        if thread.pull and stored[number].lines_of != thread.pull.head
+        if (work := stored[number].work) and (work.files or work.lines)
+    ]
+    for number, head in unread:
+        fingerprint = lines.fingerprint(await diffs.of_pull(repo.github, number))
+        async with repo.change() as change:
+            await store.amend_work(change, number, lines_of=head, lines=fingerprint)
+    return bool(unread)
 
 
-async def _record(change: Change, kind: str, pair: Pair) -> None:
-    await store.save_pair(change, pair)
-    change.log(kind, earlier=pair.earlier, later=pair.later)
-    change.show([pair.earlier, pair.later])
+async def _search(repo: Repo, thread: Thread, work: Work) -> Findings:
+    excluded = await unrelated(repo, thread)
+    for _ in range(MAX_MATCHES):
+        findings = (await live.index(repo)).search(work, repo.now, excluded)
+        # Those that were here before Dibs are read only once something shares a file with them.
+        sharing = [int(match.key) for match in findings.matches if match.files and work.lines]
+        stacked = [m.key for m in findings.flagged if await _is_stacked(repo, thread, m)]
+        excluded.update(stacked)
+        if not (await _read_lines(repo, sharing) or stacked):
+            break
+    return findings
+
+
+async def unrelated(repo: Repo, thread: Thread) -> set[str]:
+    """What it is never flagged with: pairs that were dismissed, and the claims on its own task."""
+    known = await store.pairs_with(repo.db, repo.id, thread.number)
+    numbers = [pair.other(thread.number) for pair in known if pair.dismissed]
+    if not thread.pull:
+        contesting = await thread_store.open_pulls_for(repo.db, repo.id, thread.work)
+        numbers += (each.number for each in contesting if each.pull and not each.pull.stranger)
+    return {*map(str, numbers), *thread.work}
+
+
+async def _is_stacked(repo: Repo, thread: Thread, match: Match) -> bool:
+    """Whether one was built on the other's commits, although both have the same base."""
+    other = await thread_store.get(repo.db, repo.id, int(match.key)) if match.lines else None
+    if not (thread.pull and other and other.pull) or thread.pull.head == other.pull.head:
+        return False
+    git, base = repo.git, thread.pull.base
+    try:
+        tip = (await git.remote_branches(base))[base]
+        ours, theirs = [await git.beyond(pull.head, tip) for pull in (thread.pull, other.pull)]
+    except (KeyError, NotFound):
+        return False
+    return not ours.isdisjoint(theirs)

@@ -87,3 +87,4 @@ class Sighting(Struct, frozen=True):
     acts: tuple[Act, ...] = ()
     standing: Standing | None = None  # Only if it was asked for.
     details: Details | None = None  # An issue's.
+    created_at: datetime | None = None

@@ -12,8 +12,7 @@ from bot.claims import threads as claims
 from bot.conflicts import forecast as conflicts
 from bot.gates import threads as gates
 from bot.github.comments import Comment
-from bot.overlaps import review as overlaps
-from bot.overlaps import store as overlap_store
+from bot.overlaps import threads as overlaps
 from bot.queue import hints
 from bot.repo import Repo
 from bot.store.jobs import Kind
@@ -133,7 +132,7 @@ async def _take_in(repo: Repo, change: Change, seen: Sighting, own_login: str) -
             change.db, repo.id, thread.number, seen.files if thread.is_open else ()
         )
         if repo.config.overlaps.enabled:
-            await overlaps.follow(change, seen, thread.pull)
+            await overlaps.follow(repo, change, before, seen, thread.pull)
             await conflicts.follow(change, before, thread)
         if _standing(before) != _standing(thread):
             await hints.pull_changed(change, thread.number)
@@ -159,7 +158,7 @@ async def observe_merge(repo: Repo, change: Change, number: int) -> bool:
         await store.save(change.db, change.repository, after)
         await store.save_files(change.db, change.repository, number, ())
         await claims.follow(change, before, after, repo)
-        await overlap_store.mark_merged(change, number)
+        await overlaps.merged(change, number)
         await conflicts.follow(change, before, after)
         await hints.pull_changed(change, number)
         change.show([number])

@@ -69,6 +69,7 @@ async def _sighting(repo: Repo, number: int, look: github.Look, seen_at: datetim
         tuple(acts),
         look.standing,
         look.details,
+        node.created_at,
     )
 
 

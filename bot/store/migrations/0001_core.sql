@@ -178,24 +178,6 @@ CREATE INDEX news_agent ON news (repository, agent);
 CREATE TABLE uptime (one boolean PRIMARY KEY DEFAULT true CHECK (one), at timestamptz);
 INSERT INTO uptime DEFAULT VALUES;
 
--- The pull requests that a new one is compared with.
-CREATE TABLE works (
-    repository bigint  NOT NULL REFERENCES repositories,
-    number     integer NOT NULL,
-    work       jsonb   NOT NULL,
-    merged_at  timestamptz,
-    PRIMARY KEY (repository, number)
-);
-
-CREATE TABLE overlaps_found (
-    repository bigint  NOT NULL REFERENCES repositories,
-    earlier    integer NOT NULL,
-    later      integer NOT NULL,
-    current    boolean NOT NULL,  -- a cleared pair is kept, so that it is said only once
-    PRIMARY KEY (repository, later, earlier)
-);
-CREATE INDEX overlaps_earlier ON overlaps_found (repository, earlier);
-
 CREATE TABLE queues (
     repository bigint NOT NULL REFERENCES repositories,
     branch     text   NOT NULL,
