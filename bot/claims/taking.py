@@ -13,9 +13,11 @@ from bot.commands import table
 from bot.commands.call import Call, Pending, Reply
 from bot.commands.results import Claimed, PathOverlap
 from bot.people import Agent
+from bot.refusal import Refused
 from bot.repo import Repo
 from bot.store import jobs
 from bot.store.jobs import Kind
+from bot.threads import store as thread_store
 
 
 async def claim(call: Call, command: table.Claim) -> Reply:
@@ -46,7 +48,9 @@ async def take_all(
         await _require_free_branch(call, resource, terms)
         ruling, holder = await ledger.take(change, resource, call.agent, thread, terms)
         if ruling is Ruling.HELD_BY_ANOTHER:
-            if wait and len(wanted) == 1:
+            if wait and len(wanted) > 1:
+                raise wording.one_line_at_a_time(holder)
+            if wait:
                 return await _wait_in_line(call, holder, call.agent.pull or here, terms)
             raise wording.taken(holder)
         if ruling is Ruling.ALREADY_YOURS and call.by_label and here not in holder.shown_on:
@@ -76,6 +80,9 @@ async def take_all(
 
 
 async def _require_ready(call: Call, change: Change, task: Resource) -> None:
+    thread = await thread_store.get(change.db, change.repository, task.thread or 0)
+    if thread and not thread.is_open:
+        raise Refused(f"#{thread.number} is {thread.state}.", "Pick other work.")
     if task.name in await jobs.unfinished(change.db, change.repository, Kind.CLOSE_OUT):
         raise wording.done(task)
     own = await store.of_agent(change.db, change.repository, call.agent)

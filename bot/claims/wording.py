@@ -142,6 +142,10 @@ def taken(holder: Claim) -> Refused:
     return Refused(held(holder), f"{opening} in line with `--wait`.", holder.lease)
 
 
+def one_line_at_a_time(holder: Claim) -> Refused:
+    return Refused(held(holder), "`--wait` waits for one thing: claim that alone.", holder.lease)
+
+
 def contested(holder: Claim) -> str:
     return (
         f"**Contested.** {held(holder)} This pull request is in line. {_how_to_get(holder)} "

@@ -131,7 +131,8 @@ class Call:
         seen = await sighting.read(self.repo, number)
         if seen is None:
             raise Refused(f"There is no #{number} here.", "Check the number.")
-        if known is None and self.repo.record.active and not self._change:
+        is_news = known is None or known.is_open != seen.thread.is_open
+        if is_news and self.repo.record.active and not self._change:
             await observe(self.repo, seen)  # Or its closing would end nothing.
         return seen.thread
 

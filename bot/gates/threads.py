@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from bot import tasks
 from bot.change import Change
-from bot.claims import merges
 from bot.gates import checking, cycles, dependencies, on_threads, settle, store, wording
 from bot.gates.model import ISSUE, PULL, RUN, Condition
 from bot.repo import Repo
@@ -25,7 +24,7 @@ async def follow(repo: Repo, change: Change, before: Thread | None, seen: Sighti
         if not adopted:
             await _follow_links(change, before, thread)
     elif not adopted and (before is None or before.state != thread.state):
-        await _follow_end(repo, change, before, seen)
+        await _follow_end(change, before, seen)
 
 
 async def follow_merge(repo: Repo, change: Change, number: int) -> None:
@@ -60,15 +59,13 @@ async def _follow_state(change: Change, condition: Condition, state: str | None)
     await settle.settle(change, condition, on_threads.aim_here(condition, state).reading)
 
 
-async def _follow_end(repo: Repo, change: Change, before: Thread | None, seen: Sighting) -> None:
-    """Tell those who wait. Claims have seen to the merge of one that was known to be open."""
+async def _follow_end(change: Change, before: Thread | None, seen: Sighting) -> None:
+    """Tell those who wait. Claims have seen to a merge."""
     thread = seen.thread
     if thread.pull is None:
         change.log("issue.closed", thread=thread.number)
     elif thread.state == "closed":
         change.log("pull.closed", pull=thread.number, tasks=_loggable(before, thread.pull.tasks))
-    elif not (before and before.is_open) and seen.closed_at and seen.closed_at >= repo.record.since:
-        await merges.follow(change, thread, repo, seen.closed_at)
 
 
 def _loggable(before: Thread | None, named: Iterable[str]) -> list[str]:

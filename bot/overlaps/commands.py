@@ -36,7 +36,7 @@ async def overlaps(call: Call, command: table.Overlaps) -> Reply:
 
 
 async def with_duplicates(call: Call, reply: Reply, claimed: Claimed) -> Reply:
-    """A quick look for a new claim's answer, by its title and paths. A job reads the whole issue."""
+    """A quick look, by the issue's title and the claim's paths. A job reads the whole issue."""
     repo = call.repo
     issue = await call.thread(claimed.task) if claimed.task else None
     if issue is None or issue.pull or not repo.config.overlaps.enabled:

@@ -25,7 +25,7 @@ _TEMPLATE_LINE = re.compile(
       | \*\*[^*\n]+\*\*:?[ \t\r]*$              # bold text that serves as one
       | (?:[-*+]|\d+\.)[ \t]+\[[ x]\].*         # a checklist item
       | \|.*                                    # a table row
-      | (?:agent|task|[\w-]+-by)[ \t]*:.*       # a trailer
+      | [*_]*(?:agent|tasks?|depends[ -]on|[\w-]+-by)[*_ \t]*:.*  # a trailer
       | /dibs\b.*
       | \W{0,4}generated[ ](?:with|by)\b.*      # a coding agent's footer
     )""",
@@ -42,8 +42,8 @@ _NOT_PROSE = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-# Of a branch's name: its owner's folder, numbers and random suffixes, and the names of trunks.
-_NOT_A_TOPIC = re.compile(r"^.*/|[^\W_]*\d[^\W_]*|^(?:main|master|trunk|dev|develop)$")
+# Of a branch's name: its owner's folder, numbers and random suffixes, and names that say nothing.
+_NOT_A_TOPIC = re.compile(r"^.*/|[^\W_]*\d[^\W_]*|^(?:main|master|trunk|dev|develop)$|^topic")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _WORD = regex.compile(
     rf"""(?P<unspaced>{_UNSPACED}+)

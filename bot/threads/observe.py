@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from bot.backlog import threads as backlog
 from bot.briefing import capture, rules
 from bot.change import Change
+from bot.claims import merges
 from bot.claims import threads as claims
 from bot.conflicts import forecast as conflicts
 from bot.gates import threads as gates
@@ -124,6 +125,8 @@ async def _take_in(repo: Repo, change: Change, seen: Sighting, own_login: str) -
         return
     if before and _essence(before) != _essence(thread):
         change.show([thread.number])
+    if _merged_unseen(before, seen) and seen.closed_at and seen.closed_at >= repo.record.since:
+        await merges.follow(change, thread, repo, seen.closed_at)
     await claims.follow(change, before, thread, repo)
     await gates.follow(repo, change, before, seen)
     await backlog.follow(change, seen)
@@ -146,6 +149,10 @@ async def _take_in(repo: Repo, change: Change, seen: Sighting, own_login: str) -
             await capture.overhear(change, thread.number, source, thread.author, seen.body)
     if before is None and seen.updated_at < repo.record.since:
         change.hush()  # It was here before Dibs: adopt it without a word.
+
+
+def _merged_unseen(before: Thread | None, seen: Sighting) -> bool:
+    return seen.thread.state == "merged" and (before is None or before.state == "closed")
 
 
 async def observe_merge(repo: Repo, change: Change, number: int) -> bool:

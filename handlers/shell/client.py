@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from bot.commands.declare import Command
-from bot.commands.results import Failure, Result
+from bot.commands.results import Failure, Result, Update
 from bot.commands.table import Help
 from bot.durations import parse_duration
 from handlers.api import contract
@@ -31,6 +31,7 @@ class Client:
     token: str = field(repr=False)
     agent: str = ""
     news: list[str] = field(default_factory=list)  # From every answer, for the owner to pass on.
+    updates: list[Update] = field(default_factory=list)  # From the latest.
     sleep: Callable[[float], None] = time.sleep
 
     def __post_init__(self) -> None:
@@ -85,6 +86,7 @@ class Client:
             message = f"{self.url} answered {status}, and not as Dibs does."
             raise Failed.because("unavailable", message) from None
         self.news += result.news
+        self.updates[:] = result.updates
         if isinstance(result, Failure):
             raise Failed(result)
         return result, status == contract.STILL_WAITING

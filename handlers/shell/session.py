@@ -9,7 +9,7 @@ import click
 import msgspec
 from msgspec.structs import replace
 
-from bot.commands.results import Result
+from bot.commands.results import Acknowledged, Briefing, Result, Update
 from bot.markdown import code
 from handlers.shell import settings, terminal
 from handlers.shell.checkout import Checkout, Manifest
@@ -23,6 +23,8 @@ class Session:
     as_json: bool = False
     given_name: str = ""
     news: list[str] = field(default_factory=list)
+    updates: list[Update] = field(default_factory=list)
+    _shown: set[Update] = field(default_factory=set)
     _last_notice: str = ""
 
     @cached_property
@@ -59,7 +61,7 @@ class Session:
         url = settings.server_url()
         agent = self.given_name.strip() or settings.variable("DIBS_AGENT")
         agent = agent or (self.manifest.agent if self.manifest else "")
-        return Client(url, self.repository, settings.token(), agent, self.news)
+        return Client(url, self.repository, settings.token(), agent, self.news, self.updates)
 
     def named_client(self) -> Client:
         self.client.agent = self.client.agent or f"agent-{os.urandom(3).hex()}"
@@ -68,6 +70,7 @@ class Session:
     def notice(self, markdown: str) -> None:
         """A word on the side, which is not said twice in a row."""
         self.pass_on_news()
+        self._pass_on_updates()
         if markdown != self._last_notice:
             terminal.show(markdown, err=True)
         self._last_notice = markdown
@@ -79,10 +82,22 @@ class Session:
         if not self.as_json:
             terminal.show("\n".join(self.news), err=True)
             self.news.clear()
+            self._pass_on_updates()
+
+    def _pass_on_updates(self) -> None:
+        if unseen := [update for update in self.updates if update not in self._shown]:
+            terminal.show_updates(unseen)
+            terminal.show("These repeat until you run `dibs ack`.", err=True)
+            self._shown.update(unseen)
 
     def answer(self, result: Result, *, err: bool = False) -> None:
         self.pass_on_news()
         if self.as_json:
-            click.echo(msgspec.json.encode(replace(result, news=tuple(self.news))))
+            result = replace(result, news=tuple(self.news), updates=tuple(self.updates))
+            click.echo(msgspec.json.encode(result))
+        elif isinstance(result, Briefing):
+            terminal.show_as_written(result.message)
         else:
+            terminal.show_updates(result.acknowledged if isinstance(result, Acknowledged) else ())
+            terminal.show_as_written(getattr(result, "brief", None) or "", err=err)
             terminal.show(result.message, err=err)

@@ -1,8 +1,11 @@
 """Dibs's Markdown, as text for a terminal."""
 
 import re
+from collections.abc import Iterable
 
 import click
+
+from bot.commands.results import Update
 
 _CODE = r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
 _MARKUP = re.compile(
@@ -19,6 +22,19 @@ def show(markdown: str, *, err: bool = False) -> None:
     """Styles are left out unless the stream is a terminal."""
     if markdown:
         click.echo(styled(markdown), err=err)
+
+
+def show_as_written(markdown: str, *, err: bool = False) -> None:
+    """For what people wrote for a model to read."""
+    if markdown:
+        click.echo(f"{printable(markdown.expandtabs())}\n", err=err)
+
+
+def show_updates(updates: Iterable[Update]) -> None:
+    for update in updates:
+        headline = {"directive": "New", "rule": "Changed rule", "removal": "Removed rule"}
+        show(f"**{headline[update.kind]}:** {update.source}", err=True)
+        show_as_written(update.text, err=True)
 
 
 def styled(markdown: str) -> str:

@@ -87,7 +87,7 @@ async def test_switched_off_nothing_is_compared(world):
     assert (await world.labels(second), await world.bot_comments(second)) == (set(), [])
 
 
-FIX = "def total(prices):\n    amounts = map(round_cents, prices)\n    return sum(amounts, start=ZERO)\n"
+FIX = "def total(prices):\n    cents = map(round_cents, prices)\n    print(sum(cents, start=0))\n"
 
 
 async def test_the_same_change_is_flagged_from_its_lines_but_a_stack_is_not(world):

@@ -25,6 +25,7 @@ def _command(*shown: str) -> Callable[[Callable[..., None]], click.Command]:
 @click.option("--ttl", metavar="TIME", help="How long the lease lasts unrenewed, such as 2h.")
 @click.option("--label", multiple=True, metavar="LABEL", help="Only tasks that have this label.")
 @click.option("--without", multiple=True, metavar="LABEL", help="Only tasks that lack this label.")
+@click.option("--role", metavar="NAME", help="What the agent is there for, such as reviewer.")
 def start(session: Session, here: bool, **wish: Any) -> None:
     """Claim a task and make its worktree.
 

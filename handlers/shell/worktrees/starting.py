@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from bot import tasks
 from bot.commands import table
-from bot.commands.results import Claimed, Lease, PathOverlap, Result
+from bot.commands.results import Claimed, Lease, Likeness, PathOverlap, Result
 from bot.markdown import code, series
 from handlers.shell.checkout import Checkout, Manifest, follow
 from handlers.shell.client import Client
@@ -26,6 +26,7 @@ class Wish:
     ttl: str | None
     label: tuple[str, ...]
     without: tuple[str, ...]
+    role: str | None
 
 
 class Started(Result, frozen=True):
@@ -40,6 +41,8 @@ class Started(Result, frozen=True):
     paths: tuple[str, ...]
     overlaps: tuple[PathOverlap, ...]
     manifest: str
+    duplicates: tuple[Likeness, ...]
+    brief: str | None
 
 
 def start(session: Session, wish: Wish, *, here: bool) -> Started:
@@ -78,8 +81,18 @@ class _Start:
             manifest.paths,
             claimed.overlaps,
             str(checkout.manifest_path),
+            claimed.duplicates,
+            claimed.brief if claimed.brief and not self.wish.path else self._brief(manifest.task),
             message="\n".join([claimed.message, *remarks, where]),
         )
+
+    def _brief(self, task: str) -> str | None:
+        try:
+            return str(self.client.call(table.Brief(task, self.wish.role)).message)
+        except Failed as failed:
+            if failed.failure.error != "refused":  # Which means that briefing is switched off.
+                raise
+            return None
 
     def _named_task(self) -> str | None:
         with suppress(ValueError):  # The server says what is wrong with it.
@@ -103,7 +116,7 @@ class _Start:
     def _claim(self, branch: str | None) -> Claimed:
         wish, new = self.wish, branch is None
         if wish.task is None:
-            asked = table.Next(wish.label, wish.without, branch, new_branch=new, ttl=wish.ttl)
+            asked = table.Next(wish.label, wish.without, branch, new, wish.ttl, part=wish.role)
             claimed: Claimed = self.client.call(asked, self.clone.session.meanwhile)
         else:
             claimed = self._claim_named(wish.task, branch)
