@@ -40,6 +40,7 @@ class Task(Struct, frozen=True):
     blockers: tuple[int, ...]
     endorsements: tuple[tuple[str, ...], ...]
     read_at: datetime
+    excerpt: str  # The start of its body, to find duplicates of it by.
 
 
 def priority(labels: Iterable[str]) -> int:

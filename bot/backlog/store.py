@@ -27,7 +27,7 @@ _OBSTACLE = f"""CASE
         SELECT jsonb_array_elements_text(pull -> 'tasks') FROM threads
         WHERE repository = $1 AND state = 'open' AND pull IS NOT NULL
         AND pull -> 'stranger' = 'false') THEN 'pull'
-    WHEN number = ANY (blockers) OR number::text = ANY ($7) THEN 'done'
+    WHEN done OR number::text = ANY ($7) THEN 'done'
     WHEN assignees <> '{{}}' AND $4 <> ALL (assignees) THEN 'assigned'
     WHEN number::text IN (
         SELECT unnest(blocks) FROM gates WHERE repository = $1 AND state <> 'open') THEN 'gated'
@@ -47,26 +47,23 @@ class Wish(Struct, frozen=True):
 
 
 async def save(change: Change, task: Task) -> None:
-    was_done = await change.db.value(
+    await change.db.run(
         f"""INSERT INTO backlog (repository, {_FIELDS}) VALUES ($1, {_VALUES})
-            ON CONFLICT (repository, number) DO UPDATE SET ({_FIELDS}) = ({_VALUES})
-            RETURNING (SELECT number = ANY (blockers) FROM backlog AS earlier
-                       WHERE earlier.repository = $1 AND earlier.number = $2)""",
+            ON CONFLICT (repository, number) DO UPDATE SET ({_FIELDS}) = ({_VALUES})""",
         change.repository,
         *astuple(task),
     )
-    if was_done:
-        await mark_done(change, [task.number])
+
+
+async def get(db: Queries, repository: int, number: int) -> Task | None:
+    sql = "SELECT * FROM backlog WHERE repository = $1 AND number = $2"
+    return await db.first(Task, sql, repository, number)
 
 
 async def mark_done(change: Change, numbers: Sequence[int]) -> None:
-    """Each now waits only for its own closing, so it is its own blocker. Reopened, it is new."""
-    await change.db.run(
-        """UPDATE backlog SET blockers = blockers || number
-           WHERE repository = $1 AND number = ANY ($2) AND number <> ALL (blockers)""",
-        change.repository,
-        numbers,
-    )
+    """Each now waits only for its own closing. Reopened after that, it is new."""
+    sql = "UPDATE backlog SET done = true WHERE repository = $1 AND number = ANY ($2)"
+    await change.db.run(sql, change.repository, numbers)
 
 
 async def remove(change: Change, number: int) -> None:
@@ -116,7 +113,7 @@ async def longest_blocked(db: Queries, repository: int, limit: int) -> list[int]
     return await db.column(
         int,
         f"""SELECT number FROM backlog WHERE repository = $1 AND {_BLOCKED}
-            AND number <> ALL (blockers) ORDER BY read_at LIMIT $2""",
+            AND NOT done ORDER BY read_at LIMIT $2""",
         repository,
         limit,
     )

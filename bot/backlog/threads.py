@@ -5,6 +5,7 @@ from bot.backlog.model import ELSEWHERE, Task, mentioned_paths, priority
 from bot.change import Change
 from bot.github.issues import Details
 from bot.github.remote import login_of
+from bot.overlaps.keywords import MAX_CHARACTERS, without_comments
 from bot.threads.model import Sighting
 
 
@@ -31,4 +32,5 @@ def _task(repository: int, seen: Sighting, details: Details) -> Task:
         ),
         endorsements=trust.endorsements(thread, details),
         read_at=thread.seen_at,
+        excerpt=without_comments(seen.body)[:MAX_CHARACTERS].replace("\0", ""),
     )

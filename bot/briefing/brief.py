@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from msgspec import convert
 
 from bot import tasks
+from bot.backlog import store as backlog
 from bot.briefing import access, budget, decisions, directives, library, readers, rules, wording
 from bot.briefing.documents import Document
 from bot.claims import asked
@@ -35,12 +36,12 @@ _SHARES = {
 
 @dataclass
 class _Focus:
-    """What the agent is working on. Titles only choose the decisions, and are never shown."""
+    """What the agent is working on. Its words only choose the decisions, and are never shown."""
 
     role: str
     tasks: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
-    titles: list[str] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
 
 
 async def brief(call: Call, command: table.Brief) -> Reply:
@@ -93,11 +94,13 @@ async def _focus(call: Call, command: table.Brief) -> _Focus:
         focus.tasks += map(str, await readers.pulls_of(db, repository, agent))
         focus.paths += await readers.paths_of(db, repository, agent)
     numbers = list(filter(None, map(tasks.number, focus.tasks)))
-    focus.titles += (
+    focus.words += (
         each.title for each in (await thread_store.many(db, repository, numbers)).values()
     )
-    sql = "SELECT unnest(paths) FROM backlog WHERE repository = $1 AND number = ANY ($2)"
-    focus.paths += await db.column(str, sql, repository, numbers)
+    for number in numbers:
+        if task := await backlog.get(db, repository, number):
+            focus.paths += task.paths
+            focus.words.append(task.excerpt)
     return focus
 
 
@@ -108,7 +111,7 @@ async def _work(call: Call, focus: _Focus) -> list[Piece]:
 
 
 async def _decisions(call: Call, focus: _Focus) -> list[Piece]:
-    wanted = decisions.terms(" ".join(focus.titles), focus.paths)
+    wanted = decisions.terms(" ".join(focus.words), focus.paths)
     relevant = await decisions.relevant(call.db, call.repo.id, wanted, RELEVANT_DECISIONS)
     recent = await decisions.newest(call.db, call.repo.id, ["kept"], RECENT_DECISIONS)
     return [wording.decision_piece(each) for each in dict.fromkeys(relevant + recent)]

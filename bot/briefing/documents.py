@@ -10,7 +10,7 @@ from msgspec import Struct, convert
 from msgspec.structs import replace
 
 from bot import globs
-from bot.config.parse import ConfigError, parse, scalars
+from bot.config.parse import ConfigError, parse_as, scalars
 from bot.config.schema import Glob
 from bot.markdown import code
 
@@ -103,7 +103,7 @@ def read(path: str, text: str | None, last: Content | None) -> Content:
 
 
 def _rule(name: str, source: str, body: str) -> Content:
-    header = convert(parse(source.encode(), _RuleHeader), _RuleHeader)
+    header = convert(parse_as(_RuleHeader, source.encode()), _RuleHeader)
     return Content(
         header.title or name,
         body,

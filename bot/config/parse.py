@@ -34,7 +34,11 @@ class ConfigError(Exception):
         return f"line {self.line}{key}: {self.problem}"
 
 
-def parse(source: bytes, schema: type = Config) -> dict[str, Any]:
+def parse(source: bytes) -> dict[str, Any]:
+    return parse_as(Config, source)
+
+
+def parse_as(schema: type, source: bytes) -> dict[str, Any]:
     """The settings that one file sets, validated, as JSON-able builtins."""
     root = _compose(source)
     if root is None or _is_empty(root):

@@ -22,7 +22,7 @@ async def overlaps(call: Call, command: table.Overlaps) -> Reply:
         work = describe(opened_at=repo.now, agent=agent, title=command.text, patterns=patterns)
     elif call.here:
         stored = await store.work(call.db, repo.id, call.here.number)
-        work = stored or threads.of_claim(repo, call.here, "", call.agent, (), repo.now)
+        work = stored or await threads.of_claim(repo, call.here, call.agent, (), repo.now)
         excluded = await review.unrelated(repo, call.here)
     else:
         raise Misused("There is nothing to compare.", "Describe the work, or give a `--path`.")
@@ -36,13 +36,13 @@ async def overlaps(call: Call, command: table.Overlaps) -> Reply:
 
 
 async def with_duplicates(call: Call, reply: Reply, claimed: Claimed) -> Reply:
-    """A quick look, by the issue's title and the claim's paths. A job reads the whole issue."""
+    """For a new claim's answer. The flag itself is left to a job."""
     repo = call.repo
     issue = await call.thread(claimed.task) if claimed.task else None
     if issue is None or issue.pull or not repo.config.overlaps.enabled:
         return reply
     paths = [path for lease in claimed.claims for path in lease.paths]
-    work = threads.of_claim(repo, issue, "", call.agent, paths, repo.now)
+    work = await threads.of_claim(repo, issue, call.agent, paths, repo.now)
     found = [
         m for m in await _matches(call, work, await review.unrelated(repo, issue)) if m.flagged
     ]

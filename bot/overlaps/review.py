@@ -12,13 +12,23 @@ from bot.overlaps import likeness, lines, live, pairs, store, threads
 from bot.overlaps.index import MAX_MATCHES, Findings, Match
 from bot.overlaps.store import Pair
 from bot.overlaps.work import Work
+from bot.publish import displays
 from bot.repo import Repo
-from bot.threads import sighting
+from bot.store.jobs import Kind
 from bot.threads import store as thread_store
 from bot.threads.model import Thread
 
 
 async def review(repo: Repo, number: int) -> None:
+    try:
+        await _review(repo, number)
+    finally:
+        if await displays.release(repo.db, repo.id, number):
+            async with repo.change() as change:
+                change.request(Kind.PUBLISH)
+
+
+async def _review(repo: Repo, number: int) -> None:
     thread = await thread_store.get(repo.db, repo.id, number)
     if thread is None or not repo.config.overlaps.enabled:
         return
@@ -54,12 +64,9 @@ async def _follow_claim(repo: Repo, issue: Thread) -> None:
     """A claimed issue is work until its pull request stands for it."""
     claims = await claim_store.on(repo.db, repo.id, [Resource.of_task(str(issue.number))])
     claim = next((each for each in claims if each.held and not each.agent.pull), None)
-    seen = await sighting.read(repo, issue.number) if claim else None
+    work = claim and await threads.of_claim(repo, issue, claim.agent, claim.paths, claim.since)
     async with repo.change() as change:
-        if claim and seen:
-            work = threads.of_claim(
-                repo, seen.thread, seen.body, claim.agent, claim.paths, claim.since
-            )
+        if work:
             await store.save_work(change, issue.number, work)
         else:
             await threads.forget(change, issue.number)

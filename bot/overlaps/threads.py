@@ -1,17 +1,21 @@
 """Keeping the stored work in step with pull requests and claims."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from bot.backlog import store as backlog
 from bot.change import Change
 from bot.overlaps import pairs, store
 from bot.overlaps.work import Work, describe
 from bot.people import Agent
+from bot.publish import displays
 from bot.repo import Repo
 from bot.store.jobs import Kind
 from bot.threads.model import Pull, Sighting, Thread
+
+REVIEW_TAKES = timedelta(seconds=30)  # At most. All that a new one is told goes in one comment.
 
 
 def owner(agent: Agent) -> str:
@@ -46,17 +50,20 @@ async def follow(
     adopted = stored is None and seen.updated_at < repo.record.since
     if thread.is_open and (work != stored or pushed) and not adopted:
         change.request(Kind.OVERLAPS, thread.number)
+        if stored is None:
+            await displays.hold(change.db, repo.id, thread.number, change.now + REVIEW_TAKES)
 
 
-def of_claim(
-    repo: Repo, issue: Thread, body: str, agent: Agent, paths: Sequence[str], since: datetime
+async def of_claim(
+    repo: Repo, issue: Thread, agent: Agent, paths: Sequence[str], since: datetime
 ) -> Work:
+    task = await backlog.get(repo.db, repo.id, issue.number)
     return describe(
         str(issue.number),
         opened_at=since,
         agent=owner(agent),
         title=issue.title,
-        body=body,
+        body=task.excerpt if task else "",
         patterns=paths,
         tasks=[str(issue.number)],
         base=repo.record.default_branch,

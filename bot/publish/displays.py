@@ -32,19 +32,40 @@ class Notice(Struct, frozen=True):
     marker: str | None
 
 
-async def next_stale(db: Queries, repository: int, besides: list[int]) -> Display | None:
+async def next_stale(
+    db: Queries, repository: int, now: datetime, besides: list[int]
+) -> Display | None:
     """News comes before upkeep. A thread waits while requests on it are still being answered."""
     return await db.first(
         Display,
         """SELECT * FROM displays WHERE repository = $1 AND stale_since IS NOT NULL
-           AND thread <> ALL ($2)
+           AND thread <> ALL ($2) AND (held_until IS NULL OR held_until <= $3)
            AND thread NOT IN (SELECT thread FROM acts WHERE repository = $1 AND NOT done)
            ORDER BY thread NOT IN (SELECT thread FROM notices WHERE repository = $1),
                     stale_since, thread
            LIMIT 1""",
         repository,
         besides,
+        now,
     )
+
+
+async def hold(db: Queries, repository: int, thread: int, until: datetime) -> None:
+    """Write nothing on the thread until it is released, or until then."""
+    await db.run(
+        """INSERT INTO displays (repository, thread, held_until) VALUES ($1, $2, $3)
+           ON CONFLICT (repository, thread) DO UPDATE SET held_until = $3""",
+        repository,
+        thread,
+        until,
+    )
+
+
+async def release(db: Queries, repository: int, thread: int) -> bool:
+    """False if it was not held."""
+    sql = """UPDATE displays SET held_until = NULL
+             WHERE repository = $1 AND thread = $2 AND held_until IS NOT NULL RETURNING true"""
+    return bool(await db.value(sql, repository, thread))
 
 
 async def save(db: Queries, display: Display) -> None:

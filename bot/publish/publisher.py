@@ -29,7 +29,7 @@ async def publish(repo: Repo) -> datetime | None:
     setbacks: dict[int, Exception] = {}
     advanced = False
     for _ in range(THREADS_PER_RUN):
-        display = await displays.next_stale(repo.db, repo.id, besides=list(setbacks))
+        display = await displays.next_stale(repo.db, repo.id, repo.now, besides=list(setbacks))
         if display is None:
             break
         try:

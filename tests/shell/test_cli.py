@@ -190,3 +190,19 @@ async def test_an_error_in_the_server_ends_even_a_wait(shell, monkeypatch, caplo
 
     assert (answer.error, "private" in answer.message) == ("failed", False)
     assert "a private detail" in caplog.text
+
+
+async def test_start_has_the_brief_and_a_later_change_shows_until_it_is_acknowledged(world, shell):
+    rule = ".github/dibs/rules/style.md"
+    await world.admin.commit("main", {rule: "Use **tabs**."})
+    started = await shell.run("start bd-1 --as ada")
+    assert "Use **tabs**." in started.stderr
+    worktree = shell.cd(started.stdout.strip())
+
+    await world.admin.commit("main", {rule: "Use spaces.\x1b[2J"})
+
+    told = (await worktree.run("heartbeat nearly there")).stderr
+    assert f"Changed rule: {rule}@v2\nUse spaces. [2J" in told
+    assert len((await worktree("claims")).updates) == 1
+    assert "Use spaces." in (await worktree.run("ack")).stderr
+    assert (await worktree("claims")).updates == []

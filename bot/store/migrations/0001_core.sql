@@ -103,6 +103,7 @@ CREATE TABLE displays (
     repository   bigint  NOT NULL REFERENCES repositories,
     thread       integer NOT NULL,
     stale_since  timestamptz,
+    held_until   timestamptz,
     revision     bigint  NOT NULL DEFAULT 0,
     labels       text[]  NOT NULL DEFAULT '{}',  -- the `claim:` labels that are Dibs's to remove
     comment_id   bigint,

@@ -10,6 +10,8 @@ CREATE TABLE backlog (
     blockers     integer[]   NOT NULL,  -- those that were open; 0 is one in another repository
     endorsements jsonb       NOT NULL,  -- lists of logins: it is trusted if all in any one are
     read_at      timestamptz NOT NULL,
+    excerpt      text        NOT NULL,
+    done         boolean     NOT NULL DEFAULT false,  -- its pull request has merged
     PRIMARY KEY (repository, number)
 );
 CREATE INDEX backlog_in_order ON backlog (repository, priority, created_at, number);
