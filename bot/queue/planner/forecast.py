@@ -138,7 +138,8 @@ class Forecast:
     def _uncleared(self) -> Numbers:
         """By pull request and world, the worth of a pass where none of these builds gives one."""
         members, passes = self._results
-        return self.stakes.clearing[:, None] * (members.T @ passes == 0)
+        worth: Numbers = self.stakes.clearing[:, None] * (members.T @ passes == 0)
+        return worth
 
     @cached_property
     def _outcomes(self) -> tuple[Numbers, Numbers]:

@@ -18,15 +18,15 @@ class Slots:
 
     def want(self, members: Members) -> None:
         """Has these built on the present tip if there is room, by a running build if one fits."""
-        running = [
-            build
-            for build in self.evidence.running
-            if build.landable and tuple(self.evidence.unlanded(build)) == members
-            if members or not build.members
-        ][:1]
-        if not self.spare or members in self.start or any(it in self.keep for it in running):
+        running = next((b for b in self.evidence.running if self._tests(b, members)), None)
+        if not self.spare or running in self.keep or members in self.start:
             return
         if running:
-            self.keep += running
+            self.keep.append(running)
         else:
             self.start.append(members)
+
+    def _tests(self, build: Build, members: Members) -> bool:
+        # Only a build that never had members counts as one of the base alone.
+        left = tuple(self.evidence.unlanded(build)) or build.members
+        return build.landable and left == members
