@@ -20,12 +20,21 @@ class Settings:
     app_id: str = ""
     private_key: str = field(default="", repr=False)
     webhook_secret: str = field(default="", repr=False)
+    client_id: str = ""
+    client_secret: str = field(default="", repr=False)
+    public_url: str = ""
     api_url: str = "https://api.github.com"
     database_url: str = field(default="", repr=False)
     host: str = "127.0.0.1"
     port: int = 3000
     git_cache: Path = field(default_factory=lambda: platformdirs.user_cache_path("dibs") / "git")
     paced: bool = True
+
+    @property
+    def web_url(self) -> str:
+        """Where people sign in to this GitHub."""
+        is_dotcom = self.api_url == Settings.api_url
+        return "https://github.com" if is_dotcom else self.api_url.removesuffix("/api/v3")
 
 
 def from_environment(environment: Mapping[str, str]) -> Settings:
@@ -45,6 +54,9 @@ def from_environment(environment: Mapping[str, str]) -> Settings:
         app_id=app_id,
         private_key=private_key,
         webhook_secret=read("WEBHOOK_SECRET"),
+        client_id=read("GITHUB_CLIENT_ID"),
+        client_secret=read("GITHUB_CLIENT_SECRET"),
+        public_url=read("PUBLIC_URL").rstrip("/"),
         api_url=_api_url(read("GHE_PROTOCOL", "https").lower(), read("GHE_HOST")),
         database_url=read("DATABASE_URL"),
         host=read("HOST", Settings.host),

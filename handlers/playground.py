@@ -31,6 +31,8 @@ def settings_for(github: Sandbox, database_url: str, folder: Path) -> Settings:
         app_id=str(github.app.id),
         private_key=github.app.private_key,
         webhook_secret=github.app.webhook_secret,
+        client_id=github.app.client_id,
+        client_secret=github.app.client_secret,
         api_url=github.api_url,
         database_url=database_url,
         port=0,

@@ -24,6 +24,7 @@ from bot.store.deliveries import Inbox
 from bot.worker import Worker
 from handlers import webhook, work
 from handlers.api import routes as api
+from handlers.dashboard import routes as dashboard
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +66,8 @@ async def serving(settings: Settings, clock: Clock) -> AsyncIterator[Server]:
         feed = Feed(db)
         application.on_shutdown.append(lambda _: feed.close())
         api.add_to(application, app, feed)
+        if app:
+            dashboard.add_to(application, app, feed, settings)
         # Cancelling tells a waiting request that its caller has gone.
         runner = web.AppRunner(
             application, access_log=None, auto_decompress=False, handler_cancellation=True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -37,6 +38,7 @@ class App:
     events: list[str] = field(default_factory=list)
     private_key: str = ""
     webhook_secret: str = ""
+    client_secret: str = field(default_factory=lambda: secrets.token_hex(20))
 
     @property
     def client_id(self) -> str:
