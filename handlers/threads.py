@@ -93,7 +93,7 @@ async def _obey(repo: Repo, seen: Sighting, act: Act) -> None:
             reply = await run(call, command)
         except Refused as refusal:
             raise Refused(" ".join([*call.news, refusal.reason]), refusal.next_step) from None
-        answer = " ".join(filter(None, [*call.news, _worth_saying(reply, act)]))
+        answer = "\n\n".join(filter(None, [*call.news, _worth_saying(reply, act)]))
         await _finish(await call.begin(), act, answer)
 
 

@@ -2,7 +2,9 @@
 
 import difflib
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 import click
@@ -49,7 +51,9 @@ def parse(line: str) -> Command:
             f"A comment cannot wait for an answer, as `{command.name}` does.",
             f"Run `dibs {command.name}` in a shell.",
         )
-    if "--help" in map(str.lower, arguments):
+    if _rest(command):
+        arguments = _with_text_as_typed(command, line)
+    if "--help" in map(str.lower, takewhile("--".__ne__, arguments)):
         return Help(tuple(command.name.split()))
     try:
         with parser(command).make_context(command.name, arguments) as context:
@@ -57,6 +61,36 @@ def parse(line: str) -> Command:
     except (click.UsageError, msgspec.ValidationError) as error:
         problem = error.format_message() if isinstance(error, click.UsageError) else error
         raise Misused(code(problem), f"Usage: `/dibs {usage(command)}`.") from None
+
+
+def _with_text_as_typed(command: type[Command], line: str) -> list[str]:
+    """The arguments of one that takes free text. Its options count only before or after that."""
+    words, spans = _words(line), [word.span() for word in _split(line)]
+    parameters = parser(command).params
+    flags = {flag for each in parameters for flag in _flags(each)}
+    leading = sum(isinstance(each, click.Argument) for each in parameters) - 1
+    options, named = [], []
+    start, end = len(command.name.split()), len(words)
+
+    def is_option(first: int, last: int) -> bool:
+        flag, equals, _ = words[first].lower().partition("=")
+        return flag in flags and last - first == (1 if equals else 2)
+
+    while start < end:
+        if size := next((n for n in (1, 2)[: end - start] if is_option(start, start + n)), 0):
+            options += words[start : start + size]
+        elif size := int(len(named) < leading):
+            named.append(words[start])
+        else:
+            break
+        start += size
+    while size := next((n for n in (1, 2)[: end - start] if is_option(end - n, end)), 0):
+        end -= size
+    alone = end - start <= 1  # Quotes around the whole of it are no part of it.
+    text = words[start:end] if alone else [line[spans[start][0] : spans[end - 1][1]]]
+    if [word.lower() for word in named + text] == ["--help"]:
+        return ["--help"]
+    return [*options, *words[end:], "--", *named, *text]
 
 
 def find(words: list[str]) -> tuple[type[Command], list[str]]:
@@ -88,7 +122,7 @@ def build(command: type[Command], values: dict[str, Any]) -> Command:
         if value is not None
     }
     if (rest := _rest(command)) and isinstance(given.get(rest), tuple):
-        given[rest] = " ".join(values[rest])
+        given[rest] = " ".join(values[rest]).strip()
     return msgspec.convert(given, command)
 
 
@@ -175,5 +209,9 @@ def _words(line: str) -> list[str]:
     return [
         _LONG_DASH.sub("--", (word["flag"] or "") if word["quote"] else word[0])
         + (word["quoted"] or "")
-        for word in _WORD.finditer(line.translate(_PLAIN_QUOTES))
+        for word in _split(line)
     ]
+
+
+def _split(line: str) -> Iterator[re.Match[str]]:
+    return _WORD.finditer(line.translate(_PLAIN_QUOTES))

@@ -1,5 +1,6 @@
 """The command table, as subcommands of `dibs`."""
 
+import re
 import threading
 import time
 from typing import Any
@@ -18,6 +19,8 @@ from handlers.shell.program import examples, shared_options
 from handlers.shell.session import Session
 
 NOTICE_AFTER_SECONDS = 1
+
+_SENTENCE = re.compile(r"-[^\s=]*\s")
 
 
 def add_to(program: click.Group) -> None:
@@ -45,6 +48,10 @@ class Subcommand(click.Command):
             own = syntax.parser(self.kind, Way.HTTP).params
             self.params = [each for each in own if each.name != "as"] + shared_options()
         return super().get_params(ctx)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A quoted sentence is text even if it starts with a dash. The space is stripped again."""
+        return super().parse_args(ctx, [f" {a}" if _SENTENCE.match(a) else a for a in args])
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
         arguments = self._arguments(ctx)
@@ -118,7 +125,7 @@ def _watch(session: Session, command: table.Watch) -> int:
     try:
         found = session.client.call(command)
         while True:
-            session.pass_on_news()
+            session.notice("")
             if session.as_json:
                 click.echo(msgspec.json.Encoder().encode_lines(found.events), nl=False)
             else:

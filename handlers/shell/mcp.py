@@ -23,9 +23,10 @@ RENEW_SECONDS = 10  # Or a third of the shortest lease, if that is less.
 TOOLS = {name.replace(" ", "_"): kind for name, kind in COMMANDS.items() if Way.MCP in kind.ways}
 _INSTRUCTIONS = """\
 Dibs keeps the agents on {repository} from colliding. You are the agent `{agent}`.
-Take work with `next` or `claim` before you begin, and `release` what you give up. Put the lines \
-`Agent: {agent}` and `Closes #TASK` in your pull request's description, then land it with `queue`. \
-Your leases are renewed for as long as this server runs. Read the `news` of every answer."""
+Take work with `next`, or with `claim` and then `brief`, and `release` what you give up. Put the \
+lines `Agent: {agent}` and `Closes #TASK` in your pull request's description, then land it with \
+`queue`. Your leases are renewed for as long as this server runs. Read the `news` and `updates` of \
+every answer. Updates are rules and directives to follow, and repeat until you call `ack`."""
 _WAITING = " With no `timeout`, a wait answers after about 20 seconds: call again to go on waiting."
 
 

@@ -61,7 +61,29 @@ def test_only_a_line_that_starts_with_the_prefix_is_a_command(comment):
     assert read(comment) == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use \"UTC\" and 'ISO' dates",
+        "--force is banned -- see git push --help first",
+        "Always pass --path to claim",
+        "It\u2019s \u201cfine\u201d \u2014really",
+        "Never use --path",
+    ],
+)
+def test_free_text_is_kept_as_it_was_typed(text):
+    assert read(f"/dibs direct all {text}") == [table.Direct("all", text)]
+    assert read(f"/dibs note --AS=ada {text}") == [table.Note(text, agent="ada")]
+
+
+def test_options_go_around_free_text():
+    assert read("/dibs note --path a/ 'Use UTC' \u2014path 'b c/' --supersedes=4") == [
+        table.Note("Use UTC", ("a/", "b c/"), 4)
+    ]
+
+
 def test_asking_for_help():
+    assert read("/dibs direct --help") == [table.Help(("direct",))]
     assert read("/dibs\n/dibs gate add --HELP") == [table.Help(), table.Help(("gate", "add"))]
 
 

@@ -136,6 +136,14 @@ async def test_watch_prints_an_event_a_line_and_ends_quietly(world, shell, inter
     assert len((await shell.run(f"{line} --timeout 1s")).stdout.splitlines()) == 2
 
 
+async def test_a_json_watch_shows_a_directive_that_starts_with_a_dash(world, shell):
+    await shell("heartbeat --as ada")
+    await shell("direct ada '--force is banned'")
+
+    watched = await shell.run("watch --json --as ada --after 0 --timeout 1s")
+    assert "\n--force is banned\n" in watched.stderr
+
+
 def test_starting_imports_nothing_slow():
     probe = "import sys, handlers.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
