@@ -7,7 +7,7 @@ from msgspec import convert
 from bot import tasks
 from bot.backlog import store as backlog
 from bot.briefing import access, budget, decisions, directives, library, readers, rules, wording
-from bot.briefing.documents import Document
+from bot.briefing.ground import Ground
 from bot.claims import asked
 from bot.claims import store as claim_store
 from bot.claims.paths import Territory
@@ -40,18 +40,19 @@ class _Focus:
 
     role: str
     tasks: list[str] = field(default_factory=list)
-    paths: list[str] = field(default_factory=list)
+    ground: Ground = field(default_factory=Ground)
     words: list[str] = field(default_factory=list)
 
 
 async def brief(call: Call, command: table.Brief) -> Reply:
     db, repository = call.db, call.repo.id
+    await library.await_first_reading(call.repo)
     in_force = await library.current(db, repository, "rule")
     shelved = in_force + await library.current(db, repository, "skill")
     present = await access.readable(call, [each for each in shelved if not each.removed])
     focus = await _focus(call, command)
     of_role = [d for d in present if d.kind == "rule" and d.content.suits(focus.role)]
-    applying = [rule for rule in of_role if rule.content.applies_to(focus.role, focus.paths)]
+    applying = [rule for rule in of_role if rule.content.applies_to(focus.role, focus.ground)]
     applying.sort(key=lambda rule: (not rule.content.blocking, not rule.content.paths))
     sent = await directives.awaiting(db, repository, [call.agent]) if call.is_agent else []
     pieces = {
@@ -74,7 +75,11 @@ async def brief(call: Call, command: table.Brief) -> Reply:
     left_out["rules_for_other_paths"] = len(of_role) - len(applying)
     left_out = {name: count for name, count in left_out.items() if count}
     if call.is_agent:
-        await _record(call, focus.role, [applying[place] for place in chosen["rules"]])
+        change = await call.begin()
+        newest = max((rule.id for rule in in_force), default=0)
+        await readers.note_brief(change.db, repository, call.agent, focus.role, newest)
+        given = [applying[place] for place in chosen["rules"]]
+        await rules.record_given(change, call.agent, given, settled=True)
     text = wording.brief(kept, left_out)
     return Reply(
         text if call.bearer else fenced(text), data=convert(kept | {"left_out": left_out}, Briefing)
@@ -85,21 +90,21 @@ async def _focus(call: Call, command: table.Brief) -> _Focus:
     db, repository, agent = call.db, call.repo.id, call.agent
     known = await readers.many(db, repository, [agent])
     focus = _Focus((command.part or (known[0].role if known else "")).strip().lower())
-    focus.paths += asked.patterns(command.path)
     if command.task is not None or call.here:
         focus.tasks.append(call.task(command.task))
     if call.is_agent:
         claims = await claim_store.of_agent(db, repository, agent)
         focus.tasks += (claim.resource.name for claim in claims if claim.resource.is_task)
         focus.tasks += map(str, await readers.pulls_of(db, repository, agent))
-        focus.paths += await readers.paths_of(db, repository, agent)
+        focus.ground = await readers.ground_of(db, repository, agent)
+    focus.ground.patterns[:0] = asked.patterns(command.path)
     numbers = list(filter(None, map(tasks.number, focus.tasks)))
     focus.words += (
         each.title for each in (await thread_store.many(db, repository, numbers)).values()
     )
     for number in numbers:
         if task := await backlog.get(db, repository, number):
-            focus.paths += task.paths
+            focus.ground.patterns += task.paths
             focus.words.append(task.excerpt)
     return focus
 
@@ -111,17 +116,17 @@ async def _work(call: Call, focus: _Focus) -> list[Piece]:
 
 
 async def _decisions(call: Call, focus: _Focus) -> list[Piece]:
-    wanted = decisions.terms(" ".join(focus.words), focus.paths)
+    wanted = decisions.terms(" ".join(focus.words), focus.ground.paths)
     relevant = await decisions.relevant(call.db, call.repo.id, wanted, RELEVANT_DECISIONS)
     recent = await decisions.newest(call.db, call.repo.id, ["kept"], RECENT_DECISIONS)
     return [wording.decision_piece(each) for each in dict.fromkeys(relevant + recent)]
 
 
 async def _nearby(call: Call, focus: _Focus) -> list[Piece]:
-    if not focus.paths:
+    if not (paths := focus.ground.paths[:100]):
         return []
     territory = await Territory.around(call.db, call.repo.id, call.agent)
-    overlaps = [each for each in territory.overlaps(focus.paths[:100]) if each.theirs]
+    overlaps = [each for each in territory.overlaps(paths) if each.theirs]
     agents = list(dict.fromkeys(each.agent for each in overlaps))[:MAX_NEARBY]
     known = await readers.many(call.db, call.repo.id, agents)
     return [
@@ -132,10 +137,3 @@ async def _nearby(call: Call, focus: _Focus) -> list[Piece]:
         )
         for agent in agents
     ]
-
-
-async def _record(call: Call, role: str, given: list[Document]) -> None:
-    change = await call.begin()
-    await readers.enrol(change.db, change.repository, call.agent)
-    await readers.note_brief(change.db, change.repository, call.agent, role)
-    await rules.record_given(change, call.agent, given)

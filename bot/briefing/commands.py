@@ -9,8 +9,6 @@ from bot.people import Agent
 from bot.queue import hints
 from bot.refusal import Misused, Refused
 
-LISTED = 20
-
 
 async def heartbeat(call: Call, command: table.Heartbeat) -> Reply:
     """Like any call, it has renewed the leases and fetched the updates by now."""
@@ -25,7 +23,7 @@ async def heartbeat(call: Call, command: table.Heartbeat) -> Reply:
 
 async def direct(call: Call, command: table.Direct) -> Reply:
     if command.to is None:
-        sent = await directives.latest(call.db, call.repo.id, LISTED)
+        sent = await directives.latest(call.db, call.repo.id)
         lines = [f"- {wording.directive(each)}" for each in sent]
         return Reply(listing(lines, "No directive has been sent."), data=Directives(tuple(sent)))
     if not command.text.strip():
@@ -33,18 +31,21 @@ async def direct(call: Call, command: table.Direct) -> Reply:
     change = await call.begin()
     if await capture.is_retracted(change, call.source):
         raise wording.retracted()
-    to = await directives.audience(change, command.to, call.agent)
-    one = await directives.send(change, command.to, to, command.text, call.agent, call.source)
+    named = command.to.rstrip(",:")
+    to = await directives.audience(change, named, call.agent)
+    one = await directives.send(change, named, to, command.text, call.agent, call.source)
     return Reply(wording.directive(one), data=Directives((one,)))
 
 
 async def ack(call: Call, command: table.Ack) -> Reply:
     """Its answer repeats all that it acknowledges, in case some came after the last reply."""
     agents = await _acknowledgers(call, command)
-    seen = await _owed(call, agents)
-    readable = await access.readable(call, seen)
+    is_own = any(call.agent.is_same(agent) for agent in agents)
+    owed = await rules.owed_by(call.db, call.repo.id, agents)
+    readable = await access.readable(call, owed + (await _lacking(call, owed) if is_own else []))
+    seen = list(dict.fromkeys(owed + readable))
     change = await call.begin()
-    if await _owed(call, agents) != seen:
+    if await rules.owed_by(change.db, change.repository, agents) != owed:
         raise Refused("A rule has just changed again.", "Read it, then `/dibs ack` again.")
     sent = await directives.awaiting(change.db, change.repository, agents)
     for agent in agents:
@@ -55,8 +56,8 @@ async def ack(call: Call, command: table.Ack) -> Reply:
             origins = [rule.public_origin for rule in seen]
             change.log("rules.acknowledged", agent=agent, by=call.login, pulls=pulls, rules=origins)
         change.show(pulls)
-    if any(call.agent.is_same(agent) for agent in agents):
-        await rules.record_given(change, call.agent, readable)
+    if is_own:
+        await rules.record_given(change, call.agent, readable, settled=True)
         call.updates.clear()
     await hints.wake(change)
     acknowledged = updates.of(sent, readable)
@@ -75,8 +76,11 @@ async def _acknowledgers(call: Call, command: table.Ack) -> list[Agent]:
     return await readers.agents_of(call.db, call.repo.id, thread)
 
 
-async def _owed(call: Call, agents: list[Agent]) -> list[Document]:
-    return [rule for _, rule in await rules.owed_by(call.db, call.repo.id, agents)]
+async def _lacking(call: Call, owed: list[Document]) -> list[Document]:
+    """The caller's other updates. A comment's answer would not show them, so they stay."""
+    known = await readers.many(call.db, call.repo.id, [call.agent]) if call.bearer else []
+    told = await rules.to_tell(call.db, call.repo.id, known[0]) if known else []
+    return [rule for rule in told if rule not in owed]
 
 
 def _here(call: Call) -> list[int]:

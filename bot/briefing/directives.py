@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
+from bot import tasks
 from bot.briefing import readers
 from bot.change import Change
 from bot.claims import presence
@@ -17,6 +18,7 @@ from bot.threads import store as thread_store
 
 RUNNING_FOR = timedelta(days=1)  # After its last call, unless it still holds something.
 EVERYONE = ("all", "everyone")
+LISTED = 20
 
 _SELECT = """
     SELECT directives.*,
@@ -45,14 +47,19 @@ async def audience(change: Change, named: str, sender: Agent) -> list[Agent]:
 
 
 async def _by_name(change: Change, name: str, running: list[Agent]) -> list[Agent]:
-    if name.startswith("#") and name[1:].isascii() and name[1:].isdecimal() and len(name) < 10:
-        pull = await thread_store.get(change.db, change.repository, int(name[1:]))
-        return [agent for agent in running if pull and agent == addressee(pull.agent)]
     found = [a for a in running if a.name and name in (a.name, f"{a.login}/{a.name}")]
     if len(found) > 1:
         each = series(code(f"{agent.login}/{agent.name}") for agent in found)
         raise Refused(f"Several agents are called {code(name)}.", f"Say which of {each}.")
-    return found
+    return found or await _of_pull(change, name.removeprefix("#"))
+
+
+async def _of_pull(change: Change, digits: str) -> list[Agent]:
+    number = tasks.number(digits) if len(digits) < 10 else None
+    thread = await thread_store.get(change.db, change.repository, number) if number else None
+    if not (thread and thread.is_open and thread.pull) or thread.pull.stranger:
+        return []
+    return await readers.agents_of(change.db, change.repository, thread)
 
 
 async def _running(change: Change) -> list[Agent]:
@@ -71,10 +78,11 @@ async def _running(change: Change) -> list[Agent]:
 async def send(
     change: Change, named: str, to: list[Agent], text: str, author: Agent, source: str | None
 ) -> Directive:
-    """Sending one again, while someone has yet to acknowledge it, makes no second."""
+    """A repeated call makes no second while all have the first. A comment counts once anyway."""
     db, repository = change.db, change.repository
-    for earlier in await outstanding(db, repository):
-        if (earlier.audience, earlier.text, earlier.author) == (named, text, author):
+    for earlier in [] if source else await awaiting(db, repository, to[:1]):
+        have_it = {*earlier.unread, *earlier.read}
+        if (earlier.text, earlier.author) == (text, author) and have_it.issuperset(to):
             return earlier
     id = await db.value(
         """WITH new AS (
@@ -91,13 +99,15 @@ async def send(
 
 
 async def outstanding(db: Queries, repository: int) -> list[Directive]:
-    waited_for = "id IN (SELECT directive FROM receipts WHERE repository = $1 AND NOT acked)"
-    return await db.all(Directive, _SELECT.format(waited_for), repository)
+    """The latest few, since an agent that has gone never acknowledges."""
+    waited_for = """id IN (SELECT DISTINCT directive FROM receipts
+                           WHERE repository = $1 AND NOT acked ORDER BY 1 DESC LIMIT $2)"""
+    return await db.all(Directive, _SELECT.format(waited_for), repository, LISTED)
 
 
-async def latest(db: Queries, repository: int, count: int) -> list[Directive]:
+async def latest(db: Queries, repository: int) -> list[Directive]:
     recent = "id > (SELECT max(id) FROM directives WHERE repository = $1) - $2"
-    return await db.all(Directive, _SELECT.format(recent), repository, count)
+    return await db.all(Directive, _SELECT.format(recent), repository, LISTED)
 
 
 async def awaiting(db: Queries, repository: int, agents: Iterable[Agent]) -> list[Directive]:

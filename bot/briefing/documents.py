@@ -1,7 +1,6 @@
 """Rules and skills: Markdown files with optional front matter."""
 
 import re
-from collections.abc import Sequence
 from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Literal
@@ -9,7 +8,7 @@ from typing import Literal
 from msgspec import Struct, convert
 from msgspec.structs import replace
 
-from bot import globs
+from bot.briefing.ground import Ground
 from bot.config.parse import ConfigError, parse_as, scalars
 from bot.config.schema import Glob
 from bot.markdown import code
@@ -43,9 +42,8 @@ class Content(Struct, frozen=True, omit_defaults=True):
     def suits(self, role: str) -> bool:
         return not self.roles or role in self.roles
 
-    def applies_to(self, role: str, paths: Sequence[str]) -> bool:
-        on_paths = (globs.overlap(own, other) for own in self.paths for other in paths)
-        return self.suits(role) and (not self.paths or any(on_paths))
+    def applies_to(self, role: str, ground: Ground) -> bool:
+        return self.suits(role) and (not self.paths or any(map(ground.meets, self.paths)))
 
 
 class Document(Struct, frozen=True):
@@ -66,6 +64,11 @@ class Document(Struct, frozen=True):
     @property
     def removed(self) -> bool:
         return self.blob is None
+
+    @property
+    def file(self) -> tuple[int, str]:
+        """What all its versions have in common."""
+        return self.source, self.path
 
     @property
     def origin(self) -> str:

@@ -17,7 +17,7 @@ async def note(call: Call, command: table.Note) -> Reply:
     if await capture.is_retracted(change, call.source):
         raise wording.retracted()
     old = None if command.supersedes is None else await _find(call, command.supersedes)
-    paths = paths or tuple(await readers.paths_of(change.db, change.repository, call.agent))
+    paths = paths or tuple((await readers.ground_of(call.db, call.repo.id, call.agent)).paths)
     link = capture.link(call.repo, call.here, call.source) if call.here else None
     wanted = Decision(0, "kept", text, call.agent, change.now, link, paths[: decisions.MAX_PATHS])
     new = await decisions.add(change, wanted, call.source)

@@ -68,12 +68,19 @@ async def compare(repo: Repo, sources: files.Sources) -> None:
             await jobs.request(db, [Job(id, jobs.Kind.LIBRARY) for id in stale], repo.now)
 
 
+async def await_first_reading(repo: Repo) -> None:
+    """A repository's very first call may be for a brief, ahead of the job that reads its rules."""
+    sql = """SELECT source FROM shelves LEFT JOIN libraries USING (source)
+             WHERE repository = $1 AND tip IS NULL"""
+    for source in await repo.db.column(int, sql, repo.id) if repo.record.active else ():
+        if unread := await Repo.load(repo.app, source):
+            await refresh(unread)
+
+
 async def refresh(repo: Repo) -> None:
     head = await trees.head(repo.github)
-    if head.default_branch_ref is None:
-        return
-    tip = head.default_branch_ref.target.oid
-    changed = await _read_changes(repo, tip)
+    tip = head.default_branch_ref.target.oid if head.default_branch_ref else ""
+    changed = await _read_changes(repo, tip) if tip else []
     async with repo.db.transaction() as db:
         # In one order, and before any id is drawn, so that each log sees the versions in order.
         audience = await db.column(
@@ -123,11 +130,15 @@ async def _read_changes(repo: Repo, tip: str) -> list[_Version]:
 
 
 async def _add(db: Queries, repo: Repo, commit: str, versions: list[_Version]) -> list[int]:
+    """Those that another reading has stored meanwhile are not stored again."""
     return await db.column(
         int,
         """WITH new AS (
                SELECT * FROM jsonb_to_recordset($2)
-                   AS (path text, kind text, blob text, content jsonb)),
+                   AS read (path text, kind text, blob text, content jsonb)
+               WHERE NOT EXISTS (
+                   SELECT FROM documents WHERE source = $1 AND current AND path = read.path
+                   AND blob IS NOT DISTINCT FROM read.blob)),
            old AS (
                UPDATE documents SET current = false
                WHERE source = $1 AND current AND path IN (SELECT path FROM new)

@@ -1,10 +1,11 @@
 """What each agent has been given, and what it has acknowledged."""
 
 from collections.abc import Iterable
-from datetime import datetime
 
 from msgspec import Struct
 
+from bot.briefing.ground import Ground
+from bot.change import Change
 from bot.claims import store as claim_store
 from bot.claims.news import addressee
 from bot.people import Agent
@@ -20,16 +21,18 @@ class Reader(Struct, frozen=True):
     agent: Agent
     role: str
     acked_to: int
-    briefed: bool
     progress: str
-    behind: bool  # Some rule or skill is newer than that.
+    behind: bool  # Some rule or skill is newer than `acked_to`.
+    has_rules: bool  # It has had a brief, or some rule as an update.
 
 
 async def many(db: Queries, repository: int, agents: Iterable[Agent] | None = None) -> list[Reader]:
+    which = "" if agents is None else "AND agent = ANY ($2)"
     return await db.all(
         Reader,
-        f"""SELECT *, acked_to < {_NEWEST} AS behind FROM readers WHERE repository = $1
-            {"" if agents is None else "AND agent = ANY ($2)"}""",
+        f"""SELECT *, acked_to < {_NEWEST} AS behind, briefed OR EXISTS (
+                SELECT FROM given WHERE repository = $1 AND agent = readers.agent) AS has_rules
+            FROM readers WHERE repository = $1 {which}""",
         repository,
         *([] if agents is None else [list(map(addressee, agents))]),
     )
@@ -47,15 +50,14 @@ async def enrol(db: Queries, repository: int, agent: Agent) -> Reader:
     return found[0]
 
 
-async def note_brief(db: Queries, repository: int, agent: Agent, role: str) -> None:
-    """A first brief is where it starts from. A later one acknowledges nothing."""
+async def note_brief(db: Queries, repository: int, agent: Agent, role: str, newest: int) -> None:
+    """A first brief starts it at the newest document then read. A later one acknowledges none."""
     await db.run(
-        f"""UPDATE readers SET role = $3, briefed = true,
-                acked_to = CASE WHEN briefed THEN acked_to ELSE {_NEWEST} END
-            WHERE repository = $1 AND agent = $2""",
-        repository,
-        addressee(agent),
-        role,
+        """INSERT INTO readers (repository, agent, role, acked_to, briefed)
+           VALUES ($1, $2, $3, $4, true)
+           ON CONFLICT (repository, agent) DO UPDATE SET role = $3, briefed = true,
+               acked_to = CASE WHEN readers.briefed THEN readers.acked_to ELSE $4 END""",
+        *(repository, addressee(agent), role, newest),
     )
 
 
@@ -65,22 +67,25 @@ async def note_progress(db: Queries, repository: int, agent: Agent, text: str) -
 
 
 async def acknowledge(db: Queries, repository: int, agent: Agent) -> None:
-    sql = f"UPDATE readers SET acked_to = {_NEWEST} WHERE repository = $1 AND agent = $2"
+    sql = f"""WITH read AS (
+                  UPDATE given SET settled = true
+                  WHERE repository = $1 AND agent = $2 AND NOT settled)
+              UPDATE readers SET acked_to = {_NEWEST} WHERE repository = $1 AND agent = $2"""
     await db.run(sql, repository, addressee(agent))
 
 
 async def give(
-    db: Queries, repository: int, agent: Agent, documents: Iterable[int], at: datetime
+    change: Change, agent: Agent, documents: Iterable[int], *, settled: bool
 ) -> set[int]:
     """Returns those that it had not been given before."""
-    new = await db.column(
+    new = await change.db.column(
         int,
-        """INSERT INTO given SELECT $1, $2, unnest($3::bigint[]), $4
+        """WITH again AS (
+               UPDATE given SET settled = true WHERE repository = $1 AND agent = $2
+               AND document = ANY ($3) AND $5 AND NOT settled)
+           INSERT INTO given SELECT $1, $2, unnest($3::bigint[]), $4, $5
            ON CONFLICT DO NOTHING RETURNING document""",
-        repository,
-        addressee(agent),
-        list(documents),
-        at,
+        *(change.repository, addressee(agent), list(documents), change.now, settled),
     )
     return set(new)
 
@@ -105,13 +110,13 @@ async def pulls_of(db: Queries, repository: int, agent: Agent) -> list[int]:
     return sorted({*own, *filter(None, lent)})
 
 
-async def paths_of(db: Queries, repository: int, agent: Agent) -> list[str]:
+async def ground_of(db: Queries, repository: int, agent: Agent) -> Ground:
     claims = await claim_store.of_agent(db, repository, agent)
-    paths = [path for claim in claims for path in claim.paths]
+    ground = Ground([path for claim in claims for path in claim.paths])
     for number in await pulls_of(db, repository, agent):
         for pull in await thread_store.with_files(db, repository, number):
-            paths += pull.paths
-    return paths
+            ground.files += pull.paths
+    return ground
 
 
 async def open_pulls(db: Queries, repository: int) -> list[int]:

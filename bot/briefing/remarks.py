@@ -38,7 +38,9 @@ def _remarks(body: str) -> Iterator[Remark]:
         if line.lower().startswith("/dibs"):
             continue
         if explicit := _EXPLICIT.fullmatch(line):
-            yield Remark(explicit["text"][:MAX_LENGTH], True)
+            all_bold = line.startswith("**") and line.count("**") == 2
+            text = explicit["text"].removesuffix("**" if all_bold else "")
+            yield Remark(text[:MAX_LENGTH], True)
             continue
         for sentence in _SENTENCE_END.split(line):
             if _SOUNDS_DECIDED.search(sentence) and not _DOUBT.search(sentence):

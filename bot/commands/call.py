@@ -75,6 +75,7 @@ class Call:
     is_agent: bool = False  # It has the right to act, and is one agent: a name or a pull request.
     news: list[str] = field(default_factory=list)  # To pass on, even with a refusal.
     updates: list[Update] = field(default_factory=list)  # Likewise.
+    told_anew: bool = False  # Some update is here for the first time.
     _exits: AsyncExitStack = field(default_factory=AsyncExitStack)
     _change: Change | None = None
 

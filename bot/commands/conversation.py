@@ -11,7 +11,7 @@ from bot.briefing import updates
 from bot.commands import table
 from bot.commands.call import Bearer, Call, Pending, Reply, duration
 from bot.commands.declare import Command
-from bot.commands.results import Claimed, Event, Update
+from bot.commands.results import Briefing, Claimed, Event, Update
 from bot.commands.run import may_write, run
 from bot.config import refresh as config
 from bot.feed import Feed
@@ -45,8 +45,11 @@ class Conversation:
         while True:
             async with self._call(command) as call:
                 reply = await run(call, command)
-            if reply.pending is None or known not in (None, self.updates):
-                return await self._enrich(command, reply)
+            if reply.pending is None or call.told_anew or known not in (None, self.updates):
+                reply = await self._enrich(command, reply)
+                if call.is_agent and isinstance(reply.data, Claimed | Briefing):
+                    await updates.deliver(self._call(command))  # Its paths or its rules are new.
+                return reply
             known = list(self.updates)
             try:
                 async with asyncio.timeout_at(until):

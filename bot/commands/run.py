@@ -76,10 +76,8 @@ async def run(call: Call, command: Command) -> Reply:
     if speaks and (own_pull or await may_write(call)):
         call.is_agent = bool(call.agent.name or call.agent.pull)
         call.news += await presence.check_in(call.repo, call.agent)
-        if call.bearer and call.repo.config.briefing.enabled:
-            # A renewal may come from a program in the background, which reads nothing.
-            is_read = not isinstance(command, table.Renew)
-            call.updates[:] = await updates.deliver(call, is_read=is_read)
+        # A renewal may come from a program in the background, which reads nothing.
+        await updates.deliver(call, is_read=not isinstance(command, table.Renew))
     return await IMPLEMENTATIONS[type(command)](call, command)
 
 

@@ -73,12 +73,12 @@ async def _updates(repo: Repo, thread: Thread, view: View) -> None:
     if thread.pull and not thread.pull.stranger and repo.config.briefing.enabled:
         agents = await readers.agents_of(repo.db, repo.id, thread)
         sent = await directives.awaiting(repo.db, repo.id, agents)
-        changed = [rule for _, rule in await rules.owed_by(repo.db, repo.id, agents)]
+        changed = await rules.owed_by(repo.db, repo.id, agents)
         view.status += briefing_wording.status(sent, changed)
 
 
 async def _overlaps(repo: Repo, thread: Thread, view: View) -> None:
-    if thread.pull and repo.config.overlaps.enabled:
+    if repo.config.overlaps.enabled:
         pairs = await overlap_store.pairs_with(repo.db, repo.id, thread.number)
         if any(pair.current and pair.later == thread.number for pair in pairs):
             view.labels.add(labels.OVERLAP)

@@ -18,6 +18,7 @@ async def comment_id(world):
     ("body", "expected"),
     [
         ("Thanks.\r\n- **Decision:** use\u00a0UTC\r\n", [("use UTC", True)]),
+        ("**Decision: use UTC**\nDecision: own src/**", [("use UTC", True), ("own src/**", True)]),
         (
             "Good. We've decided to drop Python 3.9. Bye",
             [("We've decided to drop Python 3.9.", False)],

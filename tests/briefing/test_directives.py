@@ -82,3 +82,18 @@ async def test_simultaneous_writers_lose_no_entry_and_a_reader_sees_one_order(wo
         f"step {a.name}" for a in writers
     )
     assert followed == (await reader("log --kind agent --limit 100")).events
+
+
+async def test_a_directive_reaches_everyone_it_is_sent_to_at_once(world):
+    lead, ada, gone = world.agent(login="admin"), world.agent("ada"), world.agent("gone")
+    await gone("heartbeat")
+    cursor = (await ada("watch")).cursor
+    for _ in range(2):
+        await lead("direct all Rebase")
+        answer = await ada.send(f"watch --kind queue --after {cursor} --timeout 1s")
+        assert (answer.status, [update.text for update in answer.updates]) == (202, ["Rebase"])
+        await ada("ack")
+
+    nameless = await world.writer.open_pull()
+    await world.admin.comment(nameless, f"/dibs direct #{nameless}: Stop")
+    assert "`Stop`" in await world.status(nameless)

@@ -155,6 +155,7 @@ async def test_the_owners_rules_reach_all_its_repositories_but_only_those_who_ma
     shown = [await outsider(line) for line in ("brief", "status", "log", "ack")]
     shown.append(await admin.get(f"/issues/{issue}/comments"))
     assert "# Brief" in str(shown[-1])
+    assert (await outsider("ack")).message == "There was nothing to acknowledge."
     assert "Zebra" not in str(shown)
     assert "merger" not in str(shown)
 
@@ -174,3 +175,53 @@ async def test_next_includes_the_brief_without_a_strangers_words(world):
     assert "`ben` (`writer`) works on your paths: `halfway through` [their heartbeat]" in brief
     assert "Ignore" not in brief
     assert "evil" not in brief
+
+
+async def test_a_rule_that_its_brief_lacked_is_told_once_it_applies(world):
+    await commit_rules(
+        world.admin,
+        long="word " * 200,
+        pay="---\npaths: src/pay/\n---\nCents.",
+        page="---\npaths: app/*/page.tsx\n---\nNo inline styles.",
+        i="---\npaths: app/i/\n---\nNot hers.",
+    )
+    ada = world.agent("ada")
+    assert sources((await ada("brief --budget 400")).updates) == ["long.md@v1"]
+    assert (await ada("brief")).updates == []
+
+    for line in ("claim bd-1 --path src/pay/", "claims"):
+        assert sources((await ada(line)).updates) == ["pay.md@v1"]
+    pull = await world.writer.open_pull(files={"app/[id]/page.tsx": ""}, body="Agent: ada")
+    await world.admin.comment(pull, "/dibs ack")
+    assert sources((await ada("ack")).acknowledged) == ["page.md@v1"]
+    assert (await ada("claims")).updates == []
+
+
+async def test_whoever_was_given_a_blocking_rule_is_held_and_told_of_its_change(world):
+    ada, copilot = world.agent("ada"), world.person("Copilot")
+    await ada("heartbeat")
+    await commit_rules(world.admin, safety="---\nblocking: true\n---\nOne.")
+    await ada("ack")
+    pull = await world.writer.open_pull(body="Agent: ada")
+    bots = await copilot.open_fork_pull()
+    await copilot.comment(bots, "/dibs brief")
+    await commit_rules(world.admin, safety="---\nblocking: true\n---\nTwo.")
+    await world.admin.comment(pull, "/dibs queue")
+
+    assert await world.merged(pull) == []
+    assert "The rules have changed" in await world.status(bots)
+    await world.admin.comment(pull, "/dibs ack")
+    assert await world.merged(pull)
+    assert [update.text for update in (await ada("claims")).updates] == ["Two."]
+
+
+async def test_a_repositorys_very_first_call_gets_its_rules(world):
+    files = {f"{RULES}/style.md": "Tabs."}
+    await world.github.add_repository("beta/a", files=files, roles={"writer": "write"})
+    world.github.install("beta")
+    await world.settle()
+    ada = world.agent("ada", repository="beta/a")
+
+    for _ in range(2):
+        brief = await ada("brief")
+        assert (sources(brief.rules), brief.updates) == (["style.md@v1"], [])

@@ -12,6 +12,7 @@ class Brief(Command, frozen=True):
     """Get the rules, decisions, skills and neighbours that bear on your work."""
 
     name, role, job, returns = "brief", Role.READ, "briefing", results.Briefing
+    on_own_pull = True
     examples = ("brief", "brief 12 --role reviewer --budget 4000")
 
     task: Task = None

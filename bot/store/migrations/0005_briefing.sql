@@ -45,6 +45,7 @@ CREATE TABLE given (
     agent      jsonb       NOT NULL,
     document   bigint      NOT NULL REFERENCES documents,
     at         timestamptz NOT NULL,
+    settled    boolean     NOT NULL,  -- it came in a brief, or has been acknowledged
     PRIMARY KEY (repository, agent, document)
 );
 
