@@ -20,11 +20,12 @@ MAX_PATHS = 20
 MERGES_AT_ONCE = 4
 
 
-async def follow(change: Change, before: Thread | None, after: Thread) -> None:
+async def follow(repo: Repo, change: Change, before: Thread | None, after: Thread) -> None:
     """Git is asked later, in a job, and only if there is something to ask."""
     if before and _merge_inputs(before) == _merge_inputs(after):
         return
-    if after.is_open and await _rivals(change.db, change.repository, after.number):
+    wanted = after.is_open and repo.config.overlaps.enabled
+    if wanted and await _rivals(change.db, change.repository, after.number):
         change.request(Kind.CONFLICTS, after.number)
     else:
         await _settle(change, after.number, [])
@@ -39,10 +40,12 @@ async def forecast(repo: Repo, number: int) -> None:
     if not (thread and thread.pull and thread.is_open):
         return
     rivals = (await _rivals(repo.db, repo.id, number))[:MAX_RIVALS]
-    try:
-        clashes = await _try_merges(repo, thread.pull, rivals) if rivals else {}
-    except NotFound:  # A head has been forced away, and that push brings another look.
+    lost = await _fetch(repo, [thread.pull.head, *(r.head for r in rivals)]) if rivals else set()
+    if thread.pull.head in lost:
         return
+    unsure = {rival.number for rival in rivals if rival.head in lost}
+    rivals = [rival for rival in rivals if rival.number not in unsure]
+    clashes = await _try_merges(repo, thread.pull, rivals) if rivals else {}
     heads = {number: thread.pull.head} | {rival.number: rival.head for rival in rivals}
     found = []
     for other, paths in clashes.items():
@@ -54,7 +57,7 @@ async def forecast(repo: Repo, number: int) -> None:
         closed = {n for n, now in current.items() if not now.is_open}
         if number not in moved:
             found = [each for each in found if (moved | closed).isdisjoint(each.pulls)]
-            await _settle(change, number, found, unsure=moved)
+            await _settle(change, number, found, unsure=moved | unsure)
 
 
 async def _rivals(db: Queries, repository: int, number: int) -> list[Rival]:
@@ -63,13 +66,25 @@ async def _rivals(db: Queries, repository: int, number: int) -> list[Rival]:
     return await store.rivals(db, repository, number, paths) if paths else []
 
 
+async def _fetch(repo: Repo, heads: list[str]) -> set[str]:
+    """Returns those that have been forced away. Each such push brings another look."""
+    try:
+        await repo.git.fetch(*heads)
+    except NotFound:
+        if len(heads) == 1:
+            return set(heads)
+        half = len(heads) // 2
+        return await _fetch(repo, heads[:half]) | await _fetch(repo, heads[half:])
+    return set()
+
+
 async def _try_merges(repo: Repo, pull: Pull, rivals: list[Rival]) -> dict[int, tuple[str, ...]]:
     """Each rival goes on top of the base with this one landed, as it would in the queue."""
     git, turns = repo.git, asyncio.Semaphore(MERGES_AT_ONCE)
     tip = (await git.remote_branches(pull.base)).get(pull.base)
     if tip is None:
         return {}
-    await git.fetch(tip, pull.head, *(rival.head for rival in rivals))
+    await git.fetch(tip)
     landed = await apply(git, tip, pull.head, "merge", message="", at=repo.now)
     if isinstance(landed, Conflict):  # With the base, which GitHub shows.
         return {}

@@ -34,6 +34,7 @@ _TEMPLATE_LINE = re.compile(
 _NOT_PROSE = re.compile(
     r"""https?://\S+
       | \b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(?:[\w.-]+/[\w.-]+)?(?=\#\d|https?:)
+      | ^add[ ]files[ ]via[ ]upload$             # GitHub's title for any upload
       | \#\d+
       | (?<!\w)@[\w-]+
       | </?(?:details|summary|img|br|p|a|sub|sup)\b[^<>]*>

@@ -1,6 +1,7 @@
 """A match, as people and agents may be shown it."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from bot.claims import store as claim_store
 from bot.claims.model import Resource
@@ -9,6 +10,7 @@ from bot.overlaps.index import Match
 from bot.people import Agent
 from bot.store.database import Queries
 from bot.threads import store as thread_store
+from bot.threads.model import Thread
 
 
 async def of(db: Queries, repository: int, matches: Sequence[Match]) -> list[Likeness]:
@@ -23,8 +25,10 @@ async def of(db: Queries, repository: int, matches: Sequence[Match]) -> list[Lik
         thread = threads[int(match.key)]
         pull = thread.pull
         outside = bool(pull and pull.stranger)
+        # A fork's author can still edit it once it has merged, when nobody asks who they are.
+        quotable = pull is not None and not outside and (thread.is_open or not pull.fork)
         if pull:
-            holder = Agent(thread.author, "" if outside else pull.agent_name)
+            holder = Agent(thread.author, pull.agent_name if quotable else "")
         elif thread.number in holders:
             holder = holders[thread.number]
         else:
@@ -32,12 +36,8 @@ async def of(db: Queries, repository: int, matches: Sequence[Match]) -> list[Lik
         shown.append(
             Likeness(
                 number=thread.number,
-                state="claimed"
-                if not pull
-                else "draft"
-                if thread.is_open and pull.draft
-                else thread.state,
-                title=thread.title if pull and not outside else None,
+                state=_state(thread),
+                title=thread.title if quotable else None,
                 holder=holder,
                 outside=outside,
                 flagged=match.flagged,
@@ -49,3 +49,9 @@ async def of(db: Queries, repository: int, matches: Sequence[Match]) -> list[Lik
             )
         )
     return shown
+
+
+def _state(thread: Thread) -> Literal["claimed", "draft", "open", "merged", "closed"]:
+    if thread.pull is None:
+        return "claimed"
+    return "draft" if thread.is_open and thread.pull.draft else thread.state

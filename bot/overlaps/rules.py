@@ -18,6 +18,13 @@ MATURE = 300
 IN_THE_SAME_FILES, IN_A_DRAFT, IN_OTHER_FILES = (0.4, 0.9), (0.6, 0.8), (0.8, 1.5)  # Over 1: never.
 FILES_ALLOWANCE = 0.2  # How far the bar moves for files that are only partly shared, or claimed.
 
+# "Initial plan", "Address review feedback" and "Fix lint errors" are said of any work at all.
+_CHORE_WORDS = """
+    address apply build ci code comments conflicts coverage dependencies errors failing feedback
+    files formatting handling lint merge plan resolve review style suggestions unit warnings
+"""
+_CHORES = frozenset(map(stem, _CHORE_WORDS.split()))
+
 
 def is_deliberate(one: Work, other: Work) -> bool:
     """Whether any likeness is meant: a revert, a stack, a backport, or routine dependency bumps."""
@@ -71,6 +78,8 @@ def _same_title(pair: Comparison) -> bool:
         word for path in pair.ours.files + pair.theirs.files for word in paths.read(path).place
     }
     what = (ours & theirs) - where
+    if what <= _CHORES:
+        return False
     if pair.paths or (ours == theirs and not pair.both_have_code):
         return len(what) >= TITLE_WORDS_IN_ONE_FILE
     return ours == theirs and len(what) >= TITLE_WORDS_IN_OTHER_FILES
@@ -90,7 +99,9 @@ def _words_bar(pair: Comparison, works: int) -> float:
 def _share_a_subject(pair: Comparison) -> bool:
     """One word in common is chance, unless it is all that both titles say."""
     shared = set(pair.keywords())
-    return len(shared) > 1 or (bool(shared) and _title(pair.ours) == shared == _title(pair.theirs))
+    if shared <= _CHORES:
+        return False
+    return len(shared) > 1 or _title(pair.ours) == shared == _title(pair.theirs)
 
 
 def _title(work: Work) -> set[str]:

@@ -134,9 +134,12 @@ async def _take_in(repo: Repo, change: Change, seen: Sighting, own_login: str) -
         await store.save_files(
             change.db, repo.id, thread.number, seen.files if thread.is_open else ()
         )
+        # Even while it is switched off, nothing may be left behind that would be false later.
         if repo.config.overlaps.enabled:
             await overlaps.follow(repo, change, before, seen, thread.pull)
-            await conflicts.follow(change, before, thread)
+        elif not thread.is_open:
+            await overlaps.forget(change, thread.number)
+        await conflicts.follow(repo, change, before, thread)
         if _standing(before) != _standing(thread):
             await hints.pull_changed(change, thread.number)
         if before is None:
@@ -166,7 +169,7 @@ async def observe_merge(repo: Repo, change: Change, number: int) -> bool:
         await store.save_files(change.db, change.repository, number, ())
         await claims.follow(change, before, after, repo)
         await overlaps.merged(change, number)
-        await conflicts.follow(change, before, after)
+        await conflicts.follow(repo, change, before, after)
         await hints.pull_changed(change, number)
         change.show([number])
     return before is not None

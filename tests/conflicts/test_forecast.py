@@ -29,6 +29,15 @@ async def test_both_are_told_in_comments_that_are_there_until_a_push_fixes_it(wo
     assert await conflicts(world) == []
 
 
+async def test_one_head_that_has_been_forced_away_hides_no_other_conflict(world):
+    lost, other = [await world.writer.open_pull(files={"a.py": "same"}) for _ in range(2)]
+    sql = "UPDATE threads SET pull = pull || $2 WHERE number = $1"
+    await world.db.run(sql, lost, {"head": "1" * 40})
+    new = await world.admin.open_pull(files={"a.py": "different"})
+
+    assert await conflicts(world) == [([other, new], ["a.py"])]
+
+
 async def test_a_conflict_with_the_base_or_on_another_base_is_not_between_the_two(world):
     await world.admin.commit("main", {"a.py": "".join(LINES)})
     await world.admin.commit("release", {"NEWS": "1.0"})

@@ -272,3 +272,12 @@ def test_answers_depend_only_on_what_is_stored(drafts, seed):
         reloaded.remove(work.key)
 
     assert reloaded.search(works[0], NOW) == search(*works)
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["Initial plan", "[WIP] Address review feedback", "Fix lint errors", "Add files via upload"],
+)
+@pytest.mark.parametrize("files", [([], []), (["a.py"], ["a.py"]), (["a.py"], ["b.py"])])
+def test_a_title_that_fits_any_work_is_no_evidence(title, files):
+    assert flagged(pull(2, title, *files[0]), pull(1, title, *files[1])) == []

@@ -72,6 +72,16 @@ async def test_a_strangers_pull_request_shows_without_its_words(world):
     assert f"- #{first}, open, by `reader`, an outside contributor\n" in news
 
 
+async def test_a_merged_forks_title_is_still_its_authors_to_change(world):
+    outside = await world.reader.open_fork_pull(TITLE, {"upload.py": "one\n"}, body="Agent: evil")
+    await world.admin.merge(outside)
+    await world.reader.edit(outside, title=f"{TITLE}, evil")
+
+    answer = await world.agent("ada")(f"overlaps {TITLE}")
+    assert [match.number for match in answer.matches] == [outside]
+    assert "evil" not in str(answer)
+
+
 async def test_editing_much_repeated_work_clears_none_of_its_duplicates(world):
     first, *rest = [await world.writer.open_pull(TITLE, body="Task: bd-1") for _ in range(5)]
     await world.writer.edit(first, title=f"{TITLE} everywhere")
@@ -181,3 +191,15 @@ async def test_what_was_there_before_dibs_is_indexed_without_a_word(world):
     merged, lines = [comment["body"] for comment in await admin.get("/issues/comments")]
     assert "- #1 " in merged
     assert "- #2 " in lines
+
+
+async def test_what_closes_while_it_is_switched_off_leaves_nothing_behind(world):
+    first, second = await twins(world)
+    await world.configure("overlaps: {enabled: false}")
+    await world.admin.close(first)
+    await world.configure("overlaps: {enabled: true}")
+
+    ada = world.agent("ada")
+    assert [match.number for match in (await ada(f"overlaps {TITLE}")).matches] == [second]
+    assert (await ada("status")).conflicts == []
+    assert await world.labels(second) == set()
