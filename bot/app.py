@@ -25,6 +25,7 @@ class App:
     github: GitHubApp
     git: GitCache
     clock: Clock
+    polls: bool = False  # No webhooks reach it.
     indexes: "LRUCache[int, Any]" = field(default_factory=lambda: LRUCache(MAX_INDEXES))
     _recent: "TLRUCache[object, tuple[asyncio.Task[Any], timedelta], datetime]" = field(init=False)
     _identity: Identity | None = None

@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
 
 import platformdirs
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
@@ -29,6 +31,12 @@ class Settings:
     port: int = 3000
     git_cache: Path = field(default_factory=lambda: platformdirs.user_cache_path("dibs") / "git")
     paced: bool = True
+    metrics_token: str = field(default="", repr=False)
+
+    @property
+    def mode(self) -> Literal["webhooks", "polling"]:
+        """Without a secret no delivery can be trusted, so Dibs has to ask."""
+        return "webhooks" if self.webhook_secret else "polling"
 
     @property
     def web_url(self) -> str:
@@ -57,15 +65,32 @@ def from_environment(environment: Mapping[str, str]) -> Settings:
         client_id=read("GITHUB_CLIENT_ID"),
         client_secret=read("GITHUB_CLIENT_SECRET"),
         public_url=read("PUBLIC_URL").rstrip("/"),
-        api_url=_api_url(read("GHE_PROTOCOL", "https").lower(), read("GHE_HOST")),
+        api_url=api_url_of(read("GHE_PROTOCOL", "https").lower(), read("GHE_HOST")),
         database_url=read("DATABASE_URL"),
         host=read("HOST", Settings.host),
         port=int(port),
+        metrics_token=read("METRICS_TOKEN"),
     )
 
 
-def _api_url(protocol: str, host: str) -> str:
-    if not host:
+def as_environment(settings: Settings) -> dict[str, str]:
+    """The app's credentials, in values that need no quotes in a shell or an env file."""
+    github = urlsplit(settings.web_url)
+    variables = {
+        "APP_ID": settings.app_id,
+        "PRIVATE_KEY": base64.b64encode(settings.private_key.encode()).decode(),
+        "WEBHOOK_SECRET": settings.webhook_secret,
+        "GITHUB_CLIENT_ID": settings.client_id,
+        "GITHUB_CLIENT_SECRET": settings.client_secret,
+        "PUBLIC_URL": settings.public_url,
+    }
+    if settings.api_url != Settings.api_url:
+        variables |= {"GHE_HOST": github.netloc, "GHE_PROTOCOL": github.scheme}
+    return {name: value for name, value in variables.items() if value}
+
+
+def api_url_of(protocol: str, host: str) -> str:
+    if host.lower() in ("", "github.com", "www.github.com", "api.github.com"):
         return Settings.api_url
     if not re.fullmatch(r"[\w.-]+(:[0-9]{1,5})?", host):
         raise SettingsError("GHE_HOST is a host name alone, such as github.example.com.")

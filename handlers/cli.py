@@ -51,15 +51,29 @@ def mcp(session: Session) -> None:
 
 
 @main.command()
-def serve() -> None:
-    """Run the app.
+@click.option("--only", type=click.Choice(["web", "worker"]), help="Run one part, and not both.")
+def serve(only: str | None) -> None:
+    """Run the app. The first time, it prints a link that registers it with GitHub.
 
-    It reads APP_ID, PRIVATE_KEY or PRIVATE_KEY_PATH, WEBHOOK_SECRET, GHE_HOST, HOST, PORT and
-    LOG_LEVEL. Without DATABASE_URL it starts a PostgreSQL of its own.
+    It listens on HOST and PORT. Without DATABASE_URL it starts a PostgreSQL of its own.
     """
     from handlers import process
 
-    process.run(process.serve(), log_level="INFO")
+    process.run(process.serve(only), log_level="INFO")
+
+
+@main.command()
+@as_json
+def credentials(as_json: bool) -> None:
+    """Print the registered app's secrets as environment variables, for a host.
+
+    If the server runs on its embedded database, stop it first.
+    """
+    from handlers import process
+
+    if variables := process.run(process.credentials()):
+        lines = (f"{name}={value}" for name, value in variables.items())
+        click.echo(json.dumps(variables) if as_json else "\n".join(lines))
 
 
 @main.command()

@@ -4,12 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-
-import yaml
 
 from bot.clock import Clock
 from bot.sandbox import Repository, Sandbox
@@ -17,13 +13,10 @@ from bot.settings import Settings
 from bot.store import jobs
 from bot.store.embedded import embedded_postgres
 from handlers.server import Server, serving
+from handlers.setup.manifest import manifest
 
 REPOSITORY = "acme/shop"
 ROLES = {"admin": "admin", "writer": "write", "reader": "read"}
-
-
-def manifest() -> dict[str, Any]:
-    return dict(yaml.safe_load(files("handlers").joinpath("app.yml").read_text()))
 
 
 def settings_for(github: Sandbox, database_url: str, folder: Path) -> Settings:

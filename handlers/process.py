@@ -12,11 +12,13 @@ from typing import Any, TypeVar
 import click
 import uvloop
 
+from bot import registration
 from bot.clock import Clock
-from bot.settings import SettingsError, from_environment
+from bot.settings import SettingsError, as_environment, from_environment
 from bot.store.embedded import EmbeddedError, default_folder, embedded_postgres
 from bot.store.migrate import NewerDatabase
-from handlers.server import serving
+from handlers import logs
+from handlers.server import open_database, serving
 
 log = logging.getLogger("dibs")
 
@@ -32,24 +34,45 @@ def run(main: Coroutine[Any, Any, T], log_level: str = "WARNING") -> T | None:
     if level not in _LEVELS:
         main.close()
         raise click.ClickException("LOG_LEVEL must be debug, info, warning or error.")
-    logging.basicConfig(level=_LEVELS[level], format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("httpx").setLevel(logging.WARNING)
+    logs.configure(_LEVELS[level])
     try:
         return uvloop.run(_until_signalled(main))
     except (SettingsError, EmbeddedError, NewerDatabase) as error:
         raise click.ClickException(str(error)) from None
 
 
-async def serve() -> None:
+async def serve(only: str | None) -> None:
     settings = from_environment(os.environ)
+    if only and not settings.database_url:
+        raise SettingsError("--only needs DATABASE_URL, for the database that the processes share.")
     async with AsyncExitStack() as stack:
         if not settings.database_url:
             url = await stack.enter_async_context(embedded_postgres(default_folder()))
             settings = replace(settings, database_url=url)
             log.info("The embedded database is in %s", default_folder())
-        server = await stack.enter_async_context(serving(settings, Clock()))
-        log.info("Listening on %s; webhooks go to /webhook", server.url)
-        await asyncio.Future()
+        stack.callback(log.info, "Stopped")
+        server = await stack.enter_async_context(
+            serving(settings, Clock(), listens=only != "worker", works=only != "web")
+        )
+        stack.callback(log.info, "Stopping, once the running requests and jobs have ended")
+        if server.url:
+            log.info("Listening on %s; its health is at /healthz", server.url)
+        if server.setup_url:  # Not in the log, which may be sent elsewhere.
+            click.echo(f"To set up Dibs, open {server.setup_url}")
+        await server.until_it_fails()
+
+
+async def credentials() -> dict[str, str]:
+    settings = from_environment(os.environ)
+    async with AsyncExitStack() as stack:
+        url = settings.database_url or await stack.enter_async_context(
+            embedded_postgres(default_folder())
+        )
+        db = await stack.enter_async_context(open_database(url))
+        settings = await registration.complete(db, settings)
+    if not settings.app_id:
+        raise SettingsError("No app is registered. Run `dibs serve`, and open the link it prints.")
+    return as_environment(settings)
 
 
 async def _until_signalled(main: Coroutine[Any, Any, T]) -> T | None:

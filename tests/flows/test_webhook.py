@@ -115,7 +115,7 @@ async def test_nothing_is_acknowledged_while_the_database_is_down(receiver, data
 
     assert await receiver.post() == 202
     assert await receiver.stored() == [BODY]
-    assert (await receiver.http.get("/healthz")).json() == {"status": "ok", "dead_letters": 0}
+    assert (await receiver.http.get("/healthz")).json()["database"] == "ok"
 
 
 async def test_a_command_that_is_delivered_twice_is_answered_once(world):

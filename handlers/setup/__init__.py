@@ -1,0 +1,1 @@
+"""The page that registers the app with GitHub, until that is done."""
