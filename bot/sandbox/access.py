@@ -6,7 +6,8 @@ from jwt import InvalidTokenError, decode
 from bot.sandbox.caller import Caller
 from bot.sandbox.errors import ApiError
 from bot.sandbox.hub import Hub, app_key
-from bot.sandbox.model import Account, Repository
+from bot.sandbox.identities import Account
+from bot.sandbox.model import Installation, Repository
 
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")
 _LONGEST_JWT = 600
@@ -29,7 +30,14 @@ def authenticate(hub: Hub, authorization: str | None) -> Caller | None:
     caller = hub.tokens.get(token)
     if not caller or (caller.expires_at and caller.expires_at <= hub.now()):
         raise ApiError(401, "Bad credentials")
+    if caller.installation:
+        require_active(caller.installation)
     return caller
+
+
+def require_active(installation: Installation) -> None:
+    if installation.suspended_at:
+        raise ApiError(403, "This installation has been suspended")
 
 
 def _verify_jwt(hub: Hub, token: str) -> None:
@@ -37,7 +45,7 @@ def _verify_jwt(hub: Hub, token: str) -> None:
         # The times are checked below, against the sandbox's clock.
         claims = decode(
             token,
-            app_key().public_key(),
+            app_key(hub.app.id).public_key(),
             algorithms=["RS256"],
             options={"verify_exp": False, "verify_iat": False, "require": ["exp", "iat", "iss"]},
         )
@@ -75,9 +83,9 @@ def association(repo: Repository, account: Account) -> str:
 def can_see(caller: Caller | None, repo: Repository) -> bool:
     if not repo.private:
         return True
-    if caller and caller.installation:
-        return caller.installation.covers(repo)
-    return caller is not None and has_role(repo, caller.account, "read")
+    if caller is None or caller.app_permissions(repo) == {}:
+        return False
+    return bool(caller.installation) or has_role(repo, caller.account, "read")
 
 
 def require(
@@ -86,7 +94,8 @@ def require(
     """Refuse a caller who may not do this.
 
     An installation needs `permission`, written as `issues:write`, or `a:read|b:read` where either
-    will do. A user needs the role `least`, which defaults to the permission's level.
+    will do. A user needs the role `least`, which defaults to the permission's level. A user's
+    token from the app needs both.
     """
     choices = [choice.split(":") for choice in permission.split("|")]
     level = choices[0][1]
@@ -97,16 +106,16 @@ def require(
         return
     if caller is None:
         raise ApiError(401, "Requires authentication")
-    if caller.installation:
-        granted = caller.installation.permissions if caller.installation.covers(repo) else {}
-        if not any(granted.get(name) in (level, "write") for name, _ in choices):
-            accepted = "; ".join(map("=".join, choices))
-            headers = {"X-Accepted-GitHub-Permissions": accepted}
-            raise ApiError(403, "Resource not accessible by integration", headers=headers)
-    elif caller.read_only and level == "write":
+    granted = caller.app_permissions(repo)
+    if granted is not None and not any(granted.get(n) in (level, "write") for n, _ in choices):
+        headers = {"X-Accepted-GitHub-Permissions": "; ".join(map("=".join, choices))}
+        raise ApiError(403, "Resource not accessible by integration", headers=headers)
+    if caller.read_only and level == "write":
         raise ApiError(403, "Resource not accessible by personal access token")
-    elif not has_role(repo, caller.account, least):
+    if not caller.installation and not has_role(repo, caller.account, least):
         raise ApiError(403, f"Must have {least} access to this repository.")
+    if repo.archived and level == "write" and permission != "administration:write":
+        raise ApiError(403, "Repository was archived so is read-only.")
 
 
 def allows(

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+DOCUMENTATION = "https://docs.github.com/rest"
 
 
 class ApiError(Exception):
@@ -22,7 +23,7 @@ class ApiError(Exception):
         self.body = {
             "message": message,
             **({"errors": errors} if errors else {}),
-            "documentation_url": "https://docs.github.com/rest",
+            "documentation_url": DOCUMENTATION,
             "status": str(status),
         }
 

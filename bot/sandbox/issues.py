@@ -4,7 +4,8 @@ from typing import Any
 
 from bot.sandbox.errors import invalid
 from bot.sandbox.hub import Hub
-from bot.sandbox.model import Account, Comment, Event, Issue, Json, Label, Pull, Repository
+from bot.sandbox.identities import Account
+from bot.sandbox.model import Comment, Event, Issue, Json, Label, Pull, Repository
 from bot.sandbox.shapes import issues as shapes
 from bot.sandbox.shapes import pulls as pull_shapes
 from bot.sandbox.shapes.accounts import user

@@ -2,47 +2,17 @@
 
 from __future__ import annotations
 
-import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from bot.sandbox.git import Git
+from bot.sandbox.identities import Account, App
 
 Json = dict[str, Any]
 
 # Entities compare by identity. Those that refer to each other in cycles have no generated repr.
-
-
-@dataclass(eq=False)
-class Account:
-    id: int
-    login: str
-    type: str  # User, Bot or Organization
-    site: str  # The sandbox's address, from which every URL is built.
-    created_at: datetime
-
-    @property
-    def email(self) -> str:
-        return f"{self.id}+{self.login}@users.noreply.github.com"
-
-
-@dataclass(eq=False, repr=False)
-class App:
-    id: int
-    slug: str
-    name: str
-    bot: Account
-    permissions: dict[str, str]
-    events: list[str] = field(default_factory=list)
-    private_key: str = ""
-    webhook_secret: str = ""
-    client_secret: str = field(default_factory=lambda: secrets.token_hex(20))
-
-    @property
-    def client_id(self) -> str:
-        return f"Iv23li{self.id:014}"
 
 
 @dataclass(eq=False, repr=False)
@@ -53,6 +23,7 @@ class Installation:
     repositories: list[Repository] | None  # None: all that the account owns.
     permissions: dict[str, str]
     created_at: datetime
+    suspended_at: datetime | None = None
 
     @property
     def selection(self) -> str:
@@ -194,6 +165,7 @@ class CheckRun:
     details_url: str | None = None
     external_id: str = ""
     output: dict[str, str | None] = field(default_factory=dict)
+    annotations: list[Json] = field(default_factory=list)
     attempt: int = 1
     steps: list[tuple[str, str]] = field(default_factory=list)  # Each one's name and conclusion.
 
@@ -249,6 +221,7 @@ class Repository:
     git: Git
     created_at: datetime
     private: bool = False
+    archived: bool = False
     default_branch: str = "main"
     description: str | None = None
     parent: Repository | None = None

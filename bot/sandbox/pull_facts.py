@@ -7,7 +7,8 @@ from wcmatch import glob
 from bot.sandbox import access, checks, rules
 from bot.sandbox.git import Change, Commit
 from bot.sandbox.hub import Hub
-from bot.sandbox.model import Account, Issue, Pull, Repository, Review
+from bot.sandbox.identities import Account
+from bot.sandbox.model import Issue, Pull, Repository, Review
 
 _CLOSING = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+"

@@ -3,7 +3,8 @@
 from bot.sandbox import issues, pull_facts, rules
 from bot.sandbox.errors import ApiError, invalid
 from bot.sandbox.hub import Hub
-from bot.sandbox.model import Account, Issue, Pull, Repository, Review
+from bot.sandbox.identities import Account
+from bot.sandbox.model import Issue, Pull, Repository, Review
 from bot.sandbox.shapes import pulls as shapes
 from bot.sandbox.shapes.accounts import user
 

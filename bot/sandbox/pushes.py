@@ -5,7 +5,8 @@ from bot.sandbox.caller import Caller
 from bot.sandbox.errors import ApiError
 from bot.sandbox.git import HEADS, ZERO, is_ref_name
 from bot.sandbox.hub import Hub
-from bot.sandbox.model import Account, Pull, Repository
+from bot.sandbox.identities import Account
+from bot.sandbox.model import Pull, Repository
 from bot.sandbox.shapes.commits import pushed_commit
 
 WORKFLOWS = ".github/workflows/"
@@ -45,7 +46,8 @@ def check_push(
 
 def check_workflows(repo: Repository, caller: Caller, new: str) -> None:
     """An app needs the `workflows` permission for a workflow that no branch has yet."""
-    if not caller.installation or caller.installation.permissions.get("workflows") == "write":
+    granted = caller.app_permissions(repo)
+    if granted is None or granted.get("workflows") == "write":
         return
     git = repo.git
     tips = git.refs(HEADS).values()

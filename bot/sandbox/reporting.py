@@ -3,7 +3,8 @@
 from bot.sandbox import checks, rules
 from bot.sandbox.git import HEADS
 from bot.sandbox.hub import Hub
-from bot.sandbox.model import App, CheckRun, CheckSuite, Repository, Status
+from bot.sandbox.identities import App
+from bot.sandbox.model import CheckRun, CheckSuite, Repository, Status
 from bot.sandbox.shapes import checks as shapes
 from bot.sandbox.shapes import commits
 

@@ -6,20 +6,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from yarl import URL
 
-from bot.sandbox import access, git_http, graphql, rest
+from bot.sandbox import access, git_http, graphql, installing, pages, rest
 from bot.sandbox.background import Background
 from bot.sandbox.caller import Caller
 from bot.sandbox.ci.runner import CI
-from bot.sandbox.context import HUB, LIMITS, RUNNER
+from bot.sandbox.context import HUB, LIMITS, OAUTH, REGISTRAR, RUNNER, WEBHOOKS
 from bot.sandbox.gateway import Gateway
 from bot.sandbox.git import HEADS
 from bot.sandbox.hub import Hub
-from bot.sandbox.model import Account, Installation, Repository
+from bot.sandbox.identities import Account
+from bot.sandbox.manifest import read_manifest
+from bot.sandbox.model import Installation, Repository
+from bot.sandbox.oauth import OAuth
 from bot.sandbox.recording import Exchange
-from bot.sandbox.shapes import accounts
+from bot.sandbox.registration import Registrar
 from bot.sandbox.webhooks import Webhooks
 
 _LARGEST_REQUEST = 100 * 2**20
@@ -45,9 +50,12 @@ class Sandbox(Hub):
         self._background = Background()
         self._webhooks = Webhooks(self, self._background, recorder)
         self._gateway = Gateway(self, recorder)
+        self._oauth = OAuth(self)
+        self._registrar = Registrar(self)
         self.calls = self._gateway.calls
         self.ci = CI(self, self._background)
         self.listeners += [self._webhooks.hear, self.ci.hear]
+        self.app_listeners.append(self._webhooks.send)
 
     async def __aenter__(self) -> Self:
         self._runner = web.AppRunner(self._application(), access_log=None, shutdown_timeout=1)
@@ -65,12 +73,13 @@ class Sandbox(Hub):
 
     @property
     def webhook_url(self) -> str | None:
-        """Where deliveries go. While it is None they are dropped."""
-        return self._webhooks.url
+        """Where deliveries go. Setting it to None takes that address down, and they fail."""
+        return self.app.webhook_url if self._webhooks.reachable else None
 
     @webhook_url.setter
     def webhook_url(self, url: str | None) -> None:
-        self._webhooks.url = url
+        self._webhooks.reachable = url is not None
+        self.app.webhook_url = url or self.app.webhook_url
 
     @property
     def busy(self) -> bool:
@@ -96,14 +105,15 @@ class Sandbox(Hub):
         private: bool = False,
     ) -> Repository:
         """Make a repository whose `main` has one commit. An unknown owner is an organization."""
-        if self.repository(full_name):
+        if full_name.lower() in self.repositories:
             raise ValueError(f"{full_name} already exists")
         if unknown := set((roles or {}).values()).difference(access.ROLES):
             raise ValueError(f"{unknown.pop()!r} is not one of the roles {access.ROLES}")
         members = {self._known(login): role for login, role in (roles or {}).items()}
         login, name = full_name.split("/")
         owner = self.add_account(login, "Organization")
-        repo = self.create_repository(owner, name, private=private)
+        with installing.announcing_coverage(self):
+            repo = self.create_repository(owner, name, private=private)
         repo.roles = members
         texts = {"README.md": f"# {name}\n"} if files is None else files
         blobs = {path: repo.git.write_blob(text.encode()) for path, text in texts.items()}
@@ -115,70 +125,54 @@ class Sandbox(Hub):
 
     def install(self, login: str, repositories: Sequence[str] | None = None) -> Installation:
         """Install the app on some of an owner's repositories, or on all. Again, to change which."""
-        account = self._known(login)
         chosen = None
         if repositories is not None:
             chosen = [self.repositories[name.lower()] for name in repositories]
-        installation = next((i for i in self.installations.values() if i.account is account), None)
-        if installation is None:
-            permissions = dict(self.app.permissions)
-            number = self.next_id()
-            installation = Installation(number, self.app, account, chosen, permissions, self.now())
-            self.installations[number] = installation
-            covered = self._covered(installation)
-            self._tell("installation", "created", installation, repositories=covered)
-            return installation
-        before = self._covered(installation)
-        installation.repositories = chosen
-        after = self._covered(installation)
-        added, removed = (
-            [r for r in after if r not in before],
-            [r for r in before if r not in after],
-        )
-        for action, adding, removing in (("added", added, []), ("removed", [], removed)):
-            if adding or removing:
-                self._tell(
-                    "installation_repositories",
-                    action,
-                    installation,
-                    repository_selection=installation.selection,
-                    repositories_added=adding,
-                    repositories_removed=removing,
-                    requester=None,
-                )
-        return installation
+        return installing.install(self, self._known(login), chosen)
 
     def uninstall(self, installation: Installation) -> None:
-        del self.installations[installation.id]
-        self.tokens = {t: c for t, c in self.tokens.items() if c.installation is not installation}
-        self._tell(
-            "installation", "deleted", installation, repositories=self._covered(installation)
-        )
+        installing.uninstall(self, installation)
+
+    def suspend(self, installation: Installation) -> None:
+        installing.suspend(self, installation)
+
+    def unsuspend(self, installation: Installation) -> None:
+        installing.unsuspend(self, installation)
+
+    def accept_permissions(self, installation: Installation) -> None:
+        """Grant an installation what `app.permissions` now asks for."""
+        installing.accept_permissions(self, installation)
+
+    def register(self, manifest: Mapping[str, Any] | str, owner: str = "acme") -> str:
+        """Confirm a manifest, or its JSON, and return the code. An unknown owner is made."""
+        text = manifest if isinstance(manifest, str) else msgspec.json.encode(manifest)
+        checked = read_manifest(text, allow_local_webhooks=self.allow_local_webhooks)
+        return self._registrar.register(checked, self.add_account(owner, "Organization"))
+
+    def authorize(self, url: str, login: str) -> str:
+        """Agree to the request for authorization at `url`. Return where GitHub then redirects."""
+        return self._oauth.authorize(URL(url).query, self._known(login))
+
+    def revoke_authorization(self, login: str) -> None:
+        self._oauth.revoke(self._known(login))
 
     def _known(self, login: str) -> Account:
         if not (account := self.account(login)):
             raise ValueError(f"There is no account {login!r}; call add_user first")
         return account
 
-    def _covered(self, installation: Installation) -> list[dict[str, Any]]:
-        covered = filter(installation.covers, self.repositories.values())
-        return [accounts.repository_name(repo) for repo in covered]
-
-    def _tell(self, event: str, action: str, installation: Installation, **details: Any) -> None:
-        about = accounts.installation(installation)
-        payload = {"action": action, "installation": about, "sender": about["account"], **details}
-        self._webhooks.send(event, payload)
-
     def _application(self) -> web.Application:
         @web.middleware
         async def gateway(request: web.Request, handler: Handler) -> web.StreamResponse:
-            if (request.match_info.route.name or "").startswith("git."):
+            if (request.match_info.route.name or "").startswith(("git.", "page.")):
                 return await handler(request)
             return await self._gateway.serve(request, handler)
 
         app = web.Application(middlewares=[gateway], client_max_size=_LARGEST_REQUEST)
         app[HUB], app[RUNNER], app[LIMITS] = self, self.ci, self._gateway.limits
+        app[OAUTH], app[REGISTRAR], app[WEBHOOKS] = self._oauth, self._registrar, self._webhooks
         app.add_routes(git_http.routes)
+        app.add_routes(pages.routes)
         graphql.mount(app)
         app.router.add_route("*", "/{path:.*}", rest.dispatch)
         return app

@@ -16,9 +16,10 @@ come from executing a schema that is checked to be a subset of GitHub's.
 """
 
 import argparse
+import re
 import sys
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.sandbox.graphql.schema import SCHEMA
 from tests.contract.queries import query_faults, subset_faults
@@ -51,6 +52,9 @@ class Report:
             self.faults[subject, fault].append(test)
 
     def _add_rest(self, test, exchange):
+        # A moved repository's redirect leads to its id, a form that the description leaves out.
+        path = re.sub(r"^/repositories/\d+", "/repos/owner/repo", exchange.path)
+        exchange = replace(exchange, path=path)
         operation = find_operation(exchange.method, exchange.path)
         subject = operation.name if operation else f"{exchange.method} {exchange.path}"
         self.checked["REST exchanges"][subject] += 1

@@ -8,9 +8,10 @@ from tests.contract.openapi import Description, violations
 
 JSON = "application/json"
 
-# GitHub documents these once for the whole API, and on only some operations: an unchanged ETag,
-# unreadable JSON, credentials, permissions, hidden resources, invalid fields and rate limits.
-UNIVERSAL_STATUSES = {304, 400, 401, 403, 404, 422, 429}
+# GitHub documents these once for the whole API, and on only some operations: a moved repository,
+# an unchanged ETag, unreadable JSON, credentials, permissions, hidden resources, invalid fields and
+# rate limits.
+UNIVERSAL_STATUSES = {301, 304, 307, 400, 401, 403, 404, 422, 429}
 
 _BASIC_ERROR = {"$ref": "#/components/schemas/basic-error"}
 _VALIDATION_ERROR = {"$ref": "#/components/schemas/validation-error"}
@@ -57,7 +58,7 @@ class Operation:
         content = self._description.follow(documented or {}).get("content", {})
         schema = content.get(JSON, {}).get("schema")
         name = f"{status} response"
-        if status >= 400:
+        if status >= 400 or status in (301, 307):
             # Every error has the common fields, though many operations list few or none of them.
             general = _VALIDATION_ERROR if status == 422 else _BASIC_ERROR
             validator = self._validator(status, schema or general, _BASIC_ERROR)

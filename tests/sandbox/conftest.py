@@ -1,4 +1,5 @@
 import aiohttp
+import httpx
 import pytest
 from aiohttp.test_utils import RawTestServer
 
@@ -51,6 +52,13 @@ def reader(github, client):
 async def app(github, client, installation):
     path = f"/app/installations/{installation.id}/access_tokens"
     return client((await client(app_jwt(github)).ok("POST", path))["token"])
+
+
+@pytest.fixture
+async def browser(github, installation, tls):
+    """No credentials, and no redirect is followed."""
+    async with httpx.AsyncClient(base_url=github.api_url, verify=tls, trust_env=False) as http:
+        yield http
 
 
 @pytest.fixture

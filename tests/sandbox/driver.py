@@ -105,7 +105,7 @@ class Inbox:
     """A webhook receiver that keeps what is properly signed."""
 
     def __init__(self, github):
-        self.github, self.deliveries = github, []
+        self.github, self.deliveries, self.status = github, [], 202
 
     async def receive(self, request):
         body = await request.read()
@@ -113,7 +113,7 @@ class Inbox:
         if request.headers["X-Hub-Signature-256"] == f"sha256={digest}":
             event, guid = request.headers["X-GitHub-Event"], request.headers["X-GitHub-Delivery"]
             self.deliveries.append({"event": event, "guid": guid, **json.loads(body)})
-        return web.Response(status=202)
+        return web.Response(status=self.status)
 
     async def take(self):
         await self.github.idle()

@@ -54,6 +54,7 @@ async def test_events_follow_the_installation(github, inbox, installation, write
         "issues.opened",
         "installation.deleted",
         "installation.created",
+        "installation_repositories.added",
         "repository.created",
     ]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Unpack
 
-from bot.sandbox import checks, model
+from bot.sandbox import checks, identities, model
 from bot.sandbox.git import HEADS
 from bot.sandbox.graphql import issues, objects
 from bot.sandbox.graphql.pages import Page, Paging
@@ -69,7 +69,7 @@ class CheckSuite:
 
 
 class App:
-    def __init__(self, app: model.App) -> None:
+    def __init__(self, app: identities.App) -> None:
         self.database_id = app.id
         self.slug = app.slug
         self.name = app.name

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bot.sandbox.hub import Happening, Hub
-from bot.sandbox.model import Account, Issue
+from bot.sandbox.identities import Account
+from bot.sandbox.model import Issue
 
 
 @dataclass(frozen=True)

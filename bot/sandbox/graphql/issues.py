@@ -12,6 +12,7 @@ from bot.sandbox.graphql.edits import Edit
 from bot.sandbox.graphql.pages import Page, Paging
 from bot.sandbox.graphql.refusal import moment
 from bot.sandbox.graphql.viewer import Viewer, actor, node_id, reading
+from bot.sandbox.identities import Account
 from bot.sandbox.shapes.issues import html_url
 
 _MOST_FILES = 3000
@@ -94,7 +95,7 @@ class Issue(Conversation):
         super().__init__(viewer, issue)
         self.state_reason = issue.state_reason and issue.state_reason.upper()
 
-    def assignees(self, **paging: Unpack[Paging]) -> Page[model.Account]:
+    def assignees(self, **paging: Unpack[Paging]) -> Page[Account]:
         return Page(self._issue.assignees, actor, **paging)
 
     def blocked_by(self, **paging: Unpack[Paging]) -> Page[model.Issue]:

@@ -12,8 +12,6 @@ from bot.sandbox.graphql.viewer import Viewer, node_id, reading
 
 
 class Repository:
-    is_archived = False  # The sandbox has no way to archive one.
-
     def __init__(self, viewer: Viewer, repo: model.Repository) -> None:
         self._viewer = viewer
         self._repo = repo
@@ -22,6 +20,7 @@ class Repository:
         self.name = repo.name
         self.name_with_owner = repo.full_name
         self.url = repo.html_url
+        self.is_archived = repo.archived
         self.is_private = repo.private
         self.merge_commit_allowed = repo.allow_merge_commit
         self.squash_merge_allowed = repo.allow_squash_merge

@@ -6,6 +6,7 @@ from bot.sandbox import access, model
 from bot.sandbox.caller import Caller
 from bot.sandbox.graphql.edits import Edits
 from bot.sandbox.hub import Hub
+from bot.sandbox.identities import Account
 from bot.sandbox.shapes.accounts import ids, user
 
 
@@ -27,7 +28,7 @@ class Actor:
     login: str
 
 
-def actor(account: model.Account | None) -> Actor | None:
+def actor(account: Account | None) -> Actor | None:
     """Unlike REST, GraphQL drops a bot's suffix and gives null for a deleted user."""
     if account is None or account.login == "ghost":
         return None

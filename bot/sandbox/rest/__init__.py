@@ -2,6 +2,7 @@
 
 from aiohttp import web
 
+from bot.sandbox.context import HUB
 from bot.sandbox.errors import ApiError
 from bot.sandbox.gateway import api_path
 from bot.sandbox.rest import (
@@ -12,6 +13,7 @@ from bot.sandbox.rest import (
     commits,
     contents,
     git_data,
+    hooks,
     issues,
     labels,
     protection,
@@ -19,10 +21,10 @@ from bot.sandbox.rest import (
     repositories,
     reviews,
 )
-from bot.sandbox.rest.routing import Endpoint
+from bot.sandbox.rest.routing import Endpoint, by_name
 
 _AREAS = (
-    *(apps, repositories, protection),
+    *(apps, hooks, repositories, protection),
     *(issues, comments, labels, pulls, reviews),
     *(checks, actions, commits, contents, git_data),
 )
@@ -31,7 +33,7 @@ ENDPOINTS: list[Endpoint] = [endpoint for area in _AREAS for endpoint in area.ro
 
 
 async def dispatch(request: web.Request) -> web.Response:
-    path = api_path(request)
+    path = by_name(request.app[HUB], api_path(request))
     for endpoint in ENDPOINTS:
         if endpoint.method == request.method and (match := endpoint.pattern.fullmatch(path)):
             return await endpoint.serve(request, match)

@@ -7,8 +7,9 @@ from aiohttp import web
 from msgspec import Meta
 
 from bot.sandbox import checks, reporting
-from bot.sandbox.errors import ApiError
-from bot.sandbox.model import App, CheckRun, Json, Status
+from bot.sandbox.errors import ApiError, invalid
+from bot.sandbox.identities import App
+from bot.sandbox.model import CheckRun, Json, Status
 from bot.sandbox.rest.routing import Ask, Routes, given, with_id
 from bot.sandbox.shapes import checks as shapes
 from bot.sandbox.shapes.accounts import minimal_repository
@@ -19,12 +20,38 @@ Conclusion = Literal[
     "action_required", "cancelled", "failure", "neutral", "success", "skipped", "timed_out"
 ]
 Markdown = Annotated[str, Meta(max_length=65_535)]
+Position = Annotated[int, Meta(ge=1)]
+
+
+class Annotation(TypedDict):
+    path: str
+    start_line: Position
+    end_line: Position
+    start_column: NotRequired[Position]
+    end_column: NotRequired[Position]
+    annotation_level: Literal["notice", "warning", "failure"]
+    message: Markdown
+    title: NotRequired[Annotated[str, Meta(max_length=255)]]
+    raw_details: NotRequired[Markdown]
 
 
 class Output(TypedDict):
     title: str
     summary: Markdown
     text: NotRequired[Markdown]
+    annotations: NotRequired[Annotated[list[Annotation], Meta(max_length=50)]]
+
+
+def _take_annotations(output: Output | None) -> list[Json]:
+    """Unlike the rest of an output, these add to what the check run already has."""
+    annotations = output.pop("annotations", []) if output else []
+    for each in annotations:
+        has_columns = "start_column" in each or "end_column" in each
+        if each["end_line"] < each["start_line"]:
+            raise invalid("CheckRun", field="annotations", message="end_line precedes start_line")
+        if has_columns and each["end_line"] != each["start_line"]:
+            raise invalid("CheckRun", field="annotations", message="Columns need a single line")
+    return [dict(each) for each in annotations]
 
 
 def _reporting_app(ask: Ask, status: str | None, conclusion: str | None) -> App:
@@ -52,12 +79,14 @@ def create_check_run(
 ) -> Json:
     hub, repo = ask.hub, ask.repo
     app, sha = _reporting_app(ask, status, conclusion), ask.commit(head_sha)
+    annotations = _take_annotations(output)
     suite = next((each for each in checks.suites_on(repo, sha) if each.app is app), None)
     if suite is None:
         branch = next(iter(reporting.branches_at(repo, sha)), None)
         suite = reporting.add_suite(hub, repo, app, sha, branch)
     check = CheckRun(hub.next_id(), suite, name, hub.now(), "queued" if conclusion else status)
     vars(check).update(given(details_url=details_url, external_id=external_id, output=output))
+    check.annotations = annotations
     reporting.add_check(hub, check)
     if conclusion:
         reporting.complete_check(hub, check, conclusion)
@@ -78,6 +107,7 @@ def edit_check_run(
     check = _check_run(ask, id)
     if check.suite.app is not _reporting_app(ask, status, conclusion or check.conclusion):
         raise ApiError(403, "Invalid app_id: a check run can only be modified by its own app.")
+    check.annotations += _take_annotations(output)
     vars(check).update(
         given(name=name, details_url=details_url, external_id=external_id, output=output)
     )
@@ -91,6 +121,12 @@ def edit_check_run(
 @routes("GET /check-runs/{id}", "checks:read")
 def get_check_run(ask: Ask, id: int) -> Json:
     return shapes.check_run(_check_run(ask, id))
+
+
+@routes("GET /check-runs/{id}/annotations", "checks:read")
+def list_annotations(ask: Ask, id: int) -> web.Response:
+    check = _check_run(ask, id)
+    return ask.page(check.annotations, partial(shapes.annotation, check))
 
 
 @routes("GET /commits/{ref*}/check-runs", "checks:read")

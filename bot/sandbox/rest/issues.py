@@ -9,7 +9,8 @@ from msgspec import UNSET, Meta, UnsetType
 
 from bot.sandbox import access, issues, pulls
 from bot.sandbox.errors import found, invalid
-from bot.sandbox.model import Account, Issue, Json, Label, Pull
+from bot.sandbox.identities import Account
+from bot.sandbox.model import Issue, Json, Label, Pull
 from bot.sandbox.rest.routing import Ask, Routes
 from bot.sandbox.shapes import issues as shapes
 from bot.sandbox.shapes.accounts import optional_user

@@ -1,17 +1,20 @@
 """Repositories, their forks and their collaborators."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from aiohttp import web
+from msgspec import Meta
 
-from bot.sandbox import access
+from bot.sandbox import access, lifecycle
 from bot.sandbox.errors import ApiError, found, invalid
 from bot.sandbox.git import HEADS
-from bot.sandbox.model import Account, Json, Repository
+from bot.sandbox.identities import Account
+from bot.sandbox.model import Json, Repository
 from bot.sandbox.rest.routing import Ask, Routes
 from bot.sandbox.shapes import accounts
 
 routes = Routes()
+Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,100}$")]
 _ROLES = {
     "pull": "read",
     "triage": "triage",
@@ -21,7 +24,7 @@ _ROLES = {
 }
 
 
-def _permissions(repo: Repository, account: Account) -> dict[str, bool]:
+def permissions(repo: Repository, account: Account) -> dict[str, bool]:
     rank = access.ROLES.index(access.role(repo, account))
     return {name: rank >= access.ROLES.index(role) for name, role in _ROLES.items()}
 
@@ -33,12 +36,12 @@ def _full(ask: Ask, repo: Repository) -> Json:
     if ask.credential and ask.credential.installation:
         shape["permissions"] = dict.fromkeys(_ROLES, False)
     elif ask.credential:
-        shape["permissions"] = _permissions(repo, ask.actor)
+        shape["permissions"] = permissions(repo, ask.actor)
     return shape
 
 
 def _collaborator(repo: Repository, account: Account) -> Json:
-    standing = {"role_name": access.role(repo, account), "permissions": _permissions(repo, account)}
+    standing = {"role_name": access.role(repo, account), "permissions": permissions(repo, account)}
     return {**accounts.user(account), **standing}
 
 
@@ -50,6 +53,9 @@ def get_repository(ask: Ask) -> Json:
 @routes("PATCH", "administration:write", "admin")
 def edit_repository(
     ask: Ask,
+    name: Name | None = None,
+    private: bool | None = None,
+    archived: bool | None = None,
     description: str | None = None,
     default_branch: str | None = None,
     allow_merge_commit: bool | None = None,
@@ -57,28 +63,48 @@ def edit_repository(
     allow_rebase_merge: bool | None = None,
     delete_branch_on_merge: bool | None = None,
 ) -> Json:
-    repo = ask.repo
+    hub, repo = ask.hub, ask.repo
+    if repo.archived and archived is not False:
+        raise ApiError(403, "Repository was archived so is read-only.")
     methods = {
         "allow_merge_commit": allow_merge_commit,
         "allow_squash_merge": allow_squash_merge,
         "allow_rebase_merge": allow_rebase_merge,
     }
-    if not any(getattr(repo, name) if on is None else on for name, on in methods.items()):
+    if not any(getattr(repo, key) if on is None else on for key, on in methods.items()):
         raise invalid("Repository", message="Sorry, you need to allow at least one merge strategy.")
     if default_branch is not None and not repo.git.branch(default_branch):
         raise invalid("Repository", field="default_branch")
+    lifecycle.rename(hub, repo, ask.actor, name or repo.name)
     announced = {"description": description, "default_branch": default_branch}
     settings = {**announced, **methods, "delete_branch_on_merge": delete_branch_on_merge}
     changes = {}
-    for name, value in settings.items():
-        if value not in (None, getattr(repo, name)):
-            if name in announced:
-                changes[name] = {"from": getattr(repo, name)}
-            setattr(repo, name, value)
+    for key, value in settings.items():
+        if value not in (None, getattr(repo, key)):
+            if key in announced:
+                changes[key] = {"from": getattr(repo, key)}
+            setattr(repo, key, value)
     repo.git.set_default_branch(repo.default_branch)
     if changes:
-        ask.hub.emit("repository", repo, ask.actor, action="edited", changes=changes)
+        hub.emit("repository", repo, ask.actor, action="edited", changes=changes)
+    if private is not None:
+        lifecycle.set_private(hub, repo, ask.actor, private)
+    if archived is not None:
+        lifecycle.set_archived(hub, repo, ask.actor, archived)
     return _full(ask, repo)
+
+
+@routes("DELETE", "administration:write", "admin")
+def delete_repository(ask: Ask) -> None:
+    lifecycle.delete(ask.hub, ask.repo, ask.actor)
+
+
+@routes("POST /transfer", "administration:write", "admin", status=202)
+def transfer_repository(ask: Ask, new_owner: str, new_name: Name | None = None) -> Json:
+    if not (owner := ask.hub.account(new_owner)):
+        raise invalid("Repository", field="new_owner")
+    lifecycle.transfer(ask.hub, ask.repo, ask.actor, owner, new_name or ask.repo.name)
+    return accounts.minimal_repository(ask.repo)
 
 
 @routes("POST /forks", "administration:write", "read", status=202)

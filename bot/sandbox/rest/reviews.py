@@ -7,7 +7,8 @@ from aiohttp import web
 
 from bot.sandbox import access, pulls
 from bot.sandbox.errors import ApiError
-from bot.sandbox.model import Account, Json, Review
+from bot.sandbox.identities import Account
+from bot.sandbox.model import Json, Review
 from bot.sandbox.rest.routing import Ask, Routes, with_id
 from bot.sandbox.shapes import pulls as shapes
 from bot.sandbox.shapes.accounts import user

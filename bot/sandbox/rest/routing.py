@@ -18,13 +18,16 @@ from aiohttp import web
 from bot.sandbox import access
 from bot.sandbox.caller import Caller
 from bot.sandbox.context import CALLER, HUB
-from bot.sandbox.errors import ApiError, found
-from bot.sandbox.gateway import json_response, parse_json
-from bot.sandbox.model import Account, Issue, Pull, Repository
+from bot.sandbox.errors import DOCUMENTATION, ApiError, found
+from bot.sandbox.gateway import api_path, json_response, parse_json
+from bot.sandbox.hub import Hub
+from bot.sandbox.identities import Account, App
+from bot.sandbox.model import Issue, Pull, Repository
 
 
 class _HasId(Protocol):
-    id: int
+    @property
+    def id(self) -> int: ...
 
 
 T = TypeVar("T")
@@ -41,6 +44,23 @@ def given(**fields: Any) -> dict[str, Any]:
 
 def with_id(things: Iterable[Identified], wanted: int) -> Identified:
     return found(next((thing for thing in things if thing.id == wanted), None))
+
+
+def by_name(hub: Hub, path: str) -> str:
+    """Turn /repositories/{id}, where a moved repository's old name leads, into its present path."""
+    if not (match := re.fullmatch(r"/repositories/(\d+)(/.*)?", path)):
+        return path
+    return f"/repos/{with_id(hub.repositories.values(), int(match[1])).full_name}{match[2] or ''}"
+
+
+def _moved(request: web.Request, repo: Repository) -> web.Response:
+    old = api_path(request)
+    new = re.sub(r"^/repos/[^/]+/[^/]+", f"/repositories/{repo.id}", old)
+    url = str(request.url).replace(old, new, 1)
+    body = {"message": "Moved Permanently", "url": url, "documentation_url": DOCUMENTATION}
+    response = json_response(body, 301 if request.method == "GET" else 307)
+    response.headers["Location"] = url
+    return response
 
 
 class Ask:
@@ -62,6 +82,19 @@ class Ask:
     @property
     def actor(self) -> Account:
         return self.caller.account
+
+    @property
+    def enterprise(self) -> bool:
+        return self.request.path.startswith("/api/v3/")
+
+    @property
+    def page_size(self) -> int:
+        return min(self._positive("per_page") or 30, _LARGEST_PAGE)
+
+    def require_app(self) -> App:
+        if not (self.credential and self.credential.is_app):
+            raise ApiError(401, "A JSON web token could not be decoded")
+        return self.hub.app
 
     def issue(self, number: int) -> Issue:
         return found(self.repo.issues.get(number))
@@ -87,8 +120,7 @@ class Ask:
         self, items: Iterable[T], shape: Callable[[T], Any], under: str | None = None, **rest: Any
     ) -> web.Response:
         """One page of `items`: bare, or `under` a key beside their count and the `rest`."""
-        everything = list(items)
-        size = min(self._positive("per_page") or 30, _LARGEST_PAGE)
+        everything, size = list(items), self.page_size
         number, last = self._positive("page") or 1, -(-len(everything) // size)
         body: Any = [shape(item) for item in everything[(number - 1) * size : number * size]]
         if under:
@@ -138,7 +170,10 @@ class Endpoint:
         if self.permission:
             if ask.credential and ask.credential.is_app:
                 raise ApiError(401, "Bad credentials")
-            ask.repo = found(ask.hub.repository(f"{place.pop('owner')}/{place.pop('repo')}"))
+            name = f"{place.pop('owner')}/{place.pop('repo')}".lower()
+            ask.repo = found(ask.hub.repository(name))
+            if name not in ask.hub.repositories and access.can_see(ask.credential, ask.repo):
+                return _moved(request, ask.repo)
             access.require(ask.credential, ask.repo, self.permission, self.role)
         try:
             taken = msgspec.convert({**await _fields(request), **place}, self._input, strict=False)

@@ -3,7 +3,8 @@
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from bot.sandbox.model import Account, App, Installation, Json, Repository
+from bot.sandbox.identities import Account, App
+from bot.sandbox.model import Installation, Json, Repository
 
 _USER_LINKS = (
     "followers following{/other_user} gists{/gist_id} starred{/owner}{/repo} subscriptions "
@@ -23,7 +24,7 @@ _REPOSITORY_LINKS = (
 _UNUSED_REPOSITORY_FEATURES = {
     **dict.fromkeys(("homepage", "language", "mirror_url", "license")),
     **dict.fromkeys(("has_projects", "has_wiki", "has_pages", "has_discussions"), False),
-    **dict.fromkeys(("archived", "disabled", "is_template", "has_downloads"), False),
+    **dict.fromkeys(("disabled", "is_template", "has_downloads"), False),
     **dict.fromkeys(("forks", "forks_count", "size"), 0),
     **dict.fromkeys(("stargazers_count", "watchers", "watchers_count"), 0),
 }
@@ -88,16 +89,16 @@ def organization(account: Account) -> Json:
     }
 
 
-def app(subject: App) -> Json:
-    page = f"{subject.bot.site}/apps/{subject.slug}"
+def app(subject: App, *, enterprise: bool = False) -> Json:
+    page = f"{subject.bot.site}/{'github-apps' if enterprise else 'apps'}/{subject.slug}"
     return {
         **ids("A", subject.id),
         "slug": subject.slug,
         "client_id": subject.client_id,
         "name": subject.name,
-        "owner": user(subject.bot),
-        "description": None,
-        "external_url": page,
+        "owner": user(subject.owner or subject.bot),
+        "description": subject.manifest and subject.manifest.description,
+        "external_url": subject.manifest.url if subject.manifest else page,
         "html_url": page,
         "permissions": subject.permissions,
         "events": subject.events,
@@ -123,7 +124,9 @@ def installation(subject: Installation) -> Json:
         "html_url": f"{site}/settings/installations/{subject.id}",
         "created_at": stamp(subject.created_at),
         "updated_at": stamp(subject.created_at),
-        **dict.fromkeys(("single_file_name", "suspended_by", "suspended_at")),
+        "suspended_at": stamp(subject.suspended_at),
+        "suspended_by": user(subject.account) if subject.suspended_at else None,
+        "single_file_name": None,
     }
 
 
@@ -157,6 +160,7 @@ def repository(repo: Repository) -> Json:
         **dict.fromkeys(("created_at", "updated_at", "pushed_at"), stamp(repo.created_at)),
         "default_branch": repo.default_branch,
         "visibility": "private" if repo.private else "public",
+        "archived": repo.archived,
         "topics": [],
         "has_issues": True,
         "open_issues": open_issues,

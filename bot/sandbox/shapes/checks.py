@@ -68,12 +68,20 @@ def check_run(check: CheckRun, *, with_suite: bool = False) -> Json:
         "external_id": check.external_id,
         "output": {
             **{name: check.output.get(name) for name in ("title", "summary", "text")},
-            "annotations_count": 0,
+            "annotations_count": len(check.annotations),
             "annotations_url": f"{url}/annotations",
         },
         "check_suite": _simple_suite(check.suite) if with_suite else {"id": check.suite.id},
         "app": app(check.suite.app),
         "pull_requests": pulls_at(check.suite.repo, check.suite.head_sha),
+    }
+
+
+def annotation(check: CheckRun, subject: Json) -> Json:
+    return {
+        **dict.fromkeys(("start_column", "end_column", "title", "raw_details")),
+        **subject,
+        "blob_href": f"{check.suite.repo.html_url}/blob/{check.suite.head_sha}/{subject['path']}",
     }
 
 
