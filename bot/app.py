@@ -26,6 +26,7 @@ class App:
     git: GitCache
     clock: Clock
     polls: bool = False  # No webhooks reach it.
+    creates_labels: bool = True
     indexes: "LRUCache[int, Any]" = field(default_factory=lambda: LRUCache(MAX_INDEXES))
     _recent: "TLRUCache[object, tuple[asyncio.Task[Any], timedelta], datetime]" = field(init=False)
     _identity: Identity | None = None

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from bot import cadence
 from bot.app import App
 from bot.github import installations as github
 from bot.github.errors import NotFound
@@ -10,16 +11,19 @@ from bot.store.database import Queries
 from bot.store.jobs import WHOLE_APP, Job, Kind
 
 SURVEY_EVERY = timedelta(hours=1)
+AWAIT_FIRST_EVERY = timedelta(seconds=3)  # An admin is watching, and no webhook will come.
 
 
 async def survey(app: App) -> datetime:
     """Look at every installation that GitHub or the store knows of."""
     ids = {installation.id async for installation in github.installations(app.github.client)}
     async with app.db.transaction() as db:
-        ids.update(await db.column(int, "SELECT installation_id FROM repositories WHERE reachable"))
-        looks = [Job(WHOLE_APP, Kind.INSTALLATION, str(id)) for id in ids]
+        known = await db.column(int, "SELECT installation_id FROM repositories WHERE reachable")
+        looks = [Job(WHOLE_APP, Kind.INSTALLATION, str(id)) for id in ids.union(known)]
         await jobs.request(db, looks, app.clock.now())
-    return app.clock.now() + SURVEY_EVERY
+    if not app.polls:
+        return app.clock.now() + SURVEY_EVERY
+    return app.clock.now() + (cadence.POLLED_SURVEY.among(len(known)) if ids else AWAIT_FIRST_EVERY)
 
 
 async def refresh(app: App, installation_id: int) -> None:

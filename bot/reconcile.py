@@ -1,7 +1,8 @@
 """Finding what lost deliveries would have pointed at. The looking itself is the usual jobs'."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
+from bot import cadence
 from bot.backlog import adoption
 from bot.backlog.recent import SLACK
 from bot.briefing import capture
@@ -11,28 +12,35 @@ from bot.gates import threads as gates
 from bot.github import comments, threads
 from bot.queue import hints
 from bot.repo import Repo
-from bot.store.jobs import Kind
+from bot.store import jobs
+from bot.store.jobs import Job, Kind
 from bot.threads import store as thread_store
 from bot.threads.observe import look_at_many, observe_many, record_comment, with_news
 
-EVERY = timedelta(minutes=5)
-DORMANT_EVERY = timedelta(hours=1)
 PAGES_PER_RUN = 5  # Each may take GitHub's full 10 seconds, and a job has two minutes.
 CLEARED_AT_ONCE = 100  # After a mass edit, a run that times out keeps what it has done.
 
 
 async def reconcile(repo: Repo) -> datetime:
     repo = await refresh(repo)
+    alike = await repo.db.value(
+        "SELECT count(*) FROM repositories WHERE (installation_id, active) = ($1, $2) AND reachable",
+        repo.record.installation_id,
+        repo.record.active,
+    )
+    if repo.app.polls:
+        first_poll = cadence.QUIET_POLL.turn(repo.id, alike, repo.now)
+        await jobs.schedule(repo.db, {Job(repo.id, Kind.POLL): first_poll})
     if not repo.record.active:
-        await _listen_for_a_first_command(repo)
-        return repo.now + DORMANT_EVERY
+        await listen_for_a_first_command(repo)
+        return repo.now + cadence.DORMANT_RECONCILE.among(alike)
     if not repo.record.adopted:
         await _adopt_pulls(repo)
     for _ in range(PAGES_PER_RUN):
         if await adoption.advance(repo):
-            await _catch_up(repo)
+            await catch_up(repo)
             await capture.recheck(repo)
-            return repo.now + EVERY
+            return repo.now + cadence.RECONCILE.among(alike)
     return repo.now
 
 
@@ -46,10 +54,12 @@ async def _adopt_pulls(repo: Repo) -> None:
     async with repo.change() as change:
         for number in listed + await _open_when_last_seen(change):
             change.request(Kind.THREAD, number)
+        if repo.app.creates_labels:
+            change.request(Kind.LABELS)
         await change.db.run("UPDATE repositories SET adopted = true WHERE id = $1", repo.id)
 
 
-async def _catch_up(repo: Repo) -> None:
+async def catch_up(repo: Repo) -> None:
     cursor = repo.record.reconciled_to
     listed = await threads.updated_since(repo.github, cursor - SLACK)
     newest = max([cursor, *(thread.updated_at for thread in listed)])
@@ -83,7 +93,7 @@ async def _open_when_last_seen(change: Change) -> list[int]:
     )
 
 
-async def _listen_for_a_first_command(repo: Repo) -> None:
+async def listen_for_a_first_command(repo: Repo) -> None:
     cursor = repo.record.reconciled_to
     recent = await comments.since(repo.github, cursor - SLACK)
     async with repo.change() as change:

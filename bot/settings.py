@@ -31,6 +31,7 @@ class Settings:
     port: int = 3000
     git_cache: Path = field(default_factory=lambda: platformdirs.user_cache_path("dibs") / "git")
     paced: bool = True
+    creates_labels: bool = True
     metrics_token: str = field(default="", repr=False)
 
     @property

@@ -10,11 +10,12 @@ from datetime import datetime, timedelta
 import asyncpg
 import msgspec
 import pgqueuer
+from structlog.contextvars import bound_contextvars
 
 from bot import uptime
 from bot.clock import Clock
 from bot.github.errors import RateLimited, Unavailable
-from bot.store import jobs
+from bot.store import deliveries, jobs
 from bot.store.database import OUTAGE, PLANNER, Database
 from bot.store.jobs import Job, Kind, Outcome
 
@@ -99,6 +100,7 @@ class Worker:
         connection.add_termination_listener(lambda _: self._abandon())
         try:
             await connection.execute("SELECT pg_advisory_lock($1, $2)", jobs.RUNNER_LOCKS, runner)
+            await deliveries.expect_missed(self._db, self._clock.now())
             await uptime.resume(self._db, self._clock.now())
             async with asyncio.TaskGroup() as group:
                 dispatching = group.create_task(
@@ -133,9 +135,12 @@ class Worker:
             await asyncio.wait_for(self._stopping.wait(), min(max(left, 0.02), TICK_SECONDS))
 
     async def _run(self, job: Job, runner: int) -> None:
-        attempts = await jobs.take(self._db, job, runner)
-        if attempts is not None:
-            outcome = await self._attempt(job, attempts)
+        if past := await jobs.take(self._db, job, runner):
+            subject = f"{job.kind} {job.key}".strip()
+            with bound_contextvars(job=subject, repository=job.scope, delivery=past.delivery):
+                outcome = await self._attempt(job, past.attempts)
+                if not outcome.error:
+                    log.log(logging.INFO if past.delivery else logging.DEBUG, "A job ran")
             async with self._db.transaction() as db:
                 await jobs.finish(db, job, runner, outcome, self._clock.now())
 
@@ -148,7 +153,7 @@ class Worker:
         except Exception as error:
             outcome = after_failure(error, failed_before + 1, self._clock.now())
             level = logging.WARNING if outcome.again_at else logging.ERROR
-            log.log(level, "%s failed, attempt %d", job, outcome.attempts, exc_info=error)
+            log.log(level, "A job failed, attempt %d", outcome.attempts, exc_info=error)
             return outcome
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import asyncpg
 import msgspec
+from structlog.contextvars import bound_contextvars
 
 from bot import installations
 from bot.app import App
@@ -19,6 +20,7 @@ from handlers.payloads import Payload
 log = logging.getLogger(__name__)
 
 BATCH = 100
+MOST_NAMED = 10
 
 Readable = list[tuple[Delivery, Payload]]
 
@@ -33,15 +35,21 @@ async def drain(app: App, scope: int) -> datetime | None:
             await _set_aside(app, delivery, error)
 
     repo = await Repo.load(app, scope)
-    if moved := _installations_to_refresh(repo, readable):
-        repo = repo or await _introduce(app, scope, readable)
-        async with app.db.transaction() as db:
-            await jobs.request(db, moved, app.clock.now())
-    if repo:
-        await _route(repo, (await app.identity()).login, readable)
-    else:
-        await deliveries.mark_handled(app.db, [delivery for delivery, _ in readable])
+    with bound_contextvars(delivery=_named(batch)):
+        if moved := _installations_to_refresh(repo, readable):
+            repo = repo or await _introduce(app, scope, readable)
+            async with app.db.transaction() as db:
+                await jobs.request(db, moved, app.clock.now())
+        if repo:
+            await _route(repo, (await app.identity()).login, readable)
+        else:
+            await deliveries.mark_handled(app.db, [delivery for delivery, _ in readable])
     return app.clock.now() if len(batch) == BATCH else None
+
+
+def _named(batch: list[Delivery]) -> str | None:
+    """Deliveries that are routed together share their jobs, whose log lines name them all."""
+    return " ".join(delivery.guid for delivery in batch) if len(batch) <= MOST_NAMED else None
 
 
 def _read(delivery: Delivery) -> Payload:
@@ -89,5 +97,5 @@ async def _route(repo: Repo, own_login: str, readable: Readable) -> None:
 
 
 async def _set_aside(app: App, delivery: Delivery, error: Exception) -> None:
-    log.error("Delivery %s is a dead letter", delivery.guid, exc_info=error)
+    log.error("A delivery is a dead letter", exc_info=error, extra={"delivery": delivery.guid})
     await deliveries.mark_handled(app.db, [delivery], error=repr(error))

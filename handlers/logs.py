@@ -22,6 +22,7 @@ def configure(level: int) -> None:
             structlog.stdlib.add_log_level,
             structlog.contextvars.merge_contextvars,
             structlog.stdlib.ExtraAdder(),
+            lambda _, __, line: {key: value for key, value in line.items() if value is not None},
         ],
         processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, *rendering],
     )

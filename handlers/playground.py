@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,6 +31,7 @@ def settings_for(github: Sandbox, database_url: str, folder: Path) -> Settings:
         port=0,
         git_cache=folder / "git-cache",
         paced=github.faults.rate_limits,
+        creates_labels=False,  # Five calls that a throwaway repository can start without.
     )
 
 
@@ -82,7 +83,8 @@ async def playground(
             github.faults.rate_limits = bool(faults.get("rate_limits"))
             tokens = {login: github.add_user(login) for login in ROLES}
             repository = await github.add_repository(REPOSITORY, files=contents, roles=ROLES)
-            async with serving(settings_for(github, database_url, folder), clock) as server:
+            settings = replace(settings_for(github, database_url, folder), creates_labels=True)
+            async with serving(settings, clock) as server:
                 github.webhook_url = f"{server.url}/webhook"
                 github.install("acme", [REPOSITORY])
                 await settle(github, server, clock)

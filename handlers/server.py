@@ -17,7 +17,7 @@ from bot.feed import Feed
 from bot.github.app import GitHubApp
 from bot.github.git import GitCache
 from bot.settings import Settings, SettingsError
-from bot.store import database
+from bot.store import database, deliveries
 from bot.store.database import OUTAGE, Database
 from bot.store.deliveries import Inbox
 from bot.worker import DRAIN_SECONDS, Worker
@@ -115,13 +115,21 @@ class Server:
             private_key=settings.private_key,
             paced=settings.paced,
         )
-        polls = settings.mode == "polling"
-        app = App(self.db, github, GitCache(settings.git_cache), self._clock, polls=polls)
+        app = App(
+            self.db,
+            github,
+            GitCache(settings.git_cache),
+            self._clock,
+            polls=settings.mode == "polling",
+            creates_labels=settings.creates_labels,
+        )
         if self._works:
             async with self.db.transaction() as transaction:
                 await installations.reconcile_all(transaction, self._clock.now())
             self.worker = Worker(self.db, self._clock, partial(work.perform, app))
             await self._stack.enter_async_context(self.worker.running())
+        else:  # The workers may have been up all along, and know of no downtime.
+            await deliveries.expect_missed(self.db, self._clock.now())
         if self._listens:
             application = self._application(app)
             setup.add_refusal_to(application)

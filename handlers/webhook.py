@@ -54,8 +54,9 @@ class Webhook:
                     guid, repository.id if repository else WHOLE_APP, event, body
                 )
         except (*OUTAGE, asyncpg.PostgresError) as error:
-            log.warning("Delivery %s could not be stored: %r", guid, error)
+            log.warning("A delivery could not be stored: %r", error, extra={"delivery": guid})
             raise web.HTTPServiceUnavailable(text="The database is unavailable.") from None
+        log.info("A delivery is stored", extra={"delivery": guid, "github_event": event})
         return web.Response(status=202)
 
     async def _verified_body(self, request: web.Request) -> bytes:

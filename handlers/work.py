@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from bot import installations
+from bot import installations, labels, polling, redelivery
 from bot.app import App
 from bot.briefing import capture, library
 from bot.claims import expiry, news
@@ -34,6 +34,8 @@ async def perform(app: App, job: Job) -> datetime | None:
         case Kind.INSTALLATION:
             await installations.refresh(app, int(job.key))
             return None
+        case Kind.REDELIVERY:
+            return await redelivery.ask_again(app, job.key)
         case Kind.GATE:  # Its repository may be gone, and others' gates still waiting.
             await checking.check(app, Condition.parse(job.key))
             return None
@@ -60,6 +62,10 @@ async def _perform_in(repo: Repo, job: Job) -> datetime | None:
             return await publish(repo)
         case Kind.RECONCILE:
             return await reconcile(repo)
+        case Kind.POLL:
+            return await polling.poll(repo)
+        case Kind.LABELS if repo.record.active:
+            await labels.create(repo.github)
         case Kind.THREAD:
             await threads.attend(repo, int(job.key))
         case Kind.EXPIRY:

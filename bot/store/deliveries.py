@@ -11,6 +11,7 @@ from bot.store import jobs
 from bot.store.database import Database, Queries
 
 KEPT_FOR = timedelta(days=8)  # GitHub Enterprise Server can redeliver for 7.
+RECORDED_WITHIN = timedelta(seconds=30)  # GitHub waits that long before it calls one failed.
 
 _compressor = zstandard.ZstdCompressor(level=1)
 
@@ -64,6 +65,23 @@ async def waiting(db: Queries, scope: int, limit: int) -> list[Delivery]:
         scope,
         limit,
     )
+
+
+async def known(db: Queries, guids: list[str]) -> set[str]:
+    return set(await db.column(str, "SELECT guid FROM deliveries WHERE guid = ANY ($1)", guids))
+
+
+async def expect_missed(db: Queries, now: datetime) -> None:
+    """For a process that is starting, or has its database back: have them sent again."""
+    since = await db.value(
+        """SELECT least(at, (SELECT received_at FROM deliveries ORDER BY id DESC LIMIT 1))
+           FROM uptime WHERE at < $1""",
+        now,
+    )
+    if since:
+        downtime = f"{since.isoformat()}/{now.isoformat(timespec='seconds')}"
+        job = jobs.Job(jobs.WHOLE_APP, jobs.Kind.REDELIVERY, downtime)
+        await jobs.schedule(db, {job: now + RECORDED_WITHIN})
 
 
 async def mark_handled(db: Queries, handled: list[Delivery], error: str | None = None) -> None:

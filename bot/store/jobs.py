@@ -14,6 +14,7 @@ import asyncpg
 import msgspec
 import pgqueuer
 from pgqueuer.domain.types import QueueEntrypoint
+from structlog.contextvars import get_contextvars
 
 from bot.store.database import Queries
 
@@ -42,7 +43,10 @@ class Kind(StrEnum):
     CONFIG_REPORT = "config-report"
     INSTALLATION = "installation"
     SURVEY = "survey"
+    REDELIVERY = "redelivery"
     RECONCILE = "reconcile"
+    POLL = "poll"
+    LABELS = "labels"
     TIDY = "tidy"
 
 
@@ -61,12 +65,14 @@ class Job(msgspec.Struct, frozen=True, order=True):
 async def request(db: Queries, jobs: Iterable[Job], now: datetime) -> None:
     """Have each job start at least once after this transaction commits."""
     await db.run(
-        """INSERT INTO jobs (scope, kind, key, due_at)
-           SELECT scope, kind, key, $2
+        """INSERT INTO jobs (scope, kind, key, due_at, delivery)
+           SELECT scope, kind, key, $2, $3
            FROM jsonb_to_recordset($1) AS job (scope bigint, kind text, key text)
-           ON CONFLICT (scope, kind, key) DO UPDATE SET due_at = least(jobs.due_at, $2)""",
+           ON CONFLICT (scope, kind, key) DO UPDATE
+           SET due_at = least(jobs.due_at, $2), delivery = coalesce($3, jobs.delivery)""",
         sorted(set(jobs)),  # Locking rows in one order rules out deadlock.
         now,
+        get_contextvars().get("delivery"),
     )
     await dispatch(db, now)
 
@@ -132,15 +138,20 @@ async def prune(db: Queries) -> None:
     await _pgqueuer(db).clear_queue_log(ENTRYPOINT)
 
 
-async def take(db: Queries, job: Job, runner: int) -> int | None:
-    """Mark the job as running and return its failed attempts, or None if it is not ours to run."""
-    attempts: int | None = await db.value(
+class Past(msgspec.Struct, frozen=True):
+    attempts: int  # That failed.
+    delivery: str | None  # The latest that led to the job.
+
+
+async def take(db: Queries, job: Job, runner: int) -> Past | None:
+    """Mark the job as running. None if it is not ours to run."""
+    return await db.first(
+        Past,
         f"""UPDATE jobs SET runner = $4, due_at = NULL, dispatched = false
-            WHERE {_THIS_JOB} AND dispatched RETURNING attempts""",
+            WHERE {_THIS_JOB} AND dispatched RETURNING attempts, delivery""",
         *msgspec.structs.astuple(job),
         runner,
     )
-    return attempts
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -154,7 +165,8 @@ class Outcome(msgspec.Struct, frozen=True):
 async def finish(db: Queries, job: Job, runner: int, outcome: Outcome, now: datetime) -> None:
     key = msgspec.structs.astuple(job)
     spent = await db.value(
-        f"""UPDATE jobs SET runner = NULL, due_at = least(due_at, $5), attempts = $6, error = $7
+        f"""UPDATE jobs SET runner = NULL, due_at = least(due_at, $5), attempts = $6, error = $7,
+                delivery = CASE WHEN due_at IS NOT NULL OR $7::text IS NOT NULL THEN delivery END
             WHERE {_THIS_JOB} AND runner = $4 RETURNING due_at IS NULL AND error IS NULL""",
         *key,
         runner,
