@@ -11,7 +11,7 @@ from bot.briefing import updates
 from bot.commands import table
 from bot.commands.call import Bearer, Call, Pending, Reply, duration
 from bot.commands.declare import Command
-from bot.commands.results import Briefing, Claimed, Event, Update
+from bot.commands.results import Briefing, Claimed, Event, Result, Update
 from bot.commands.run import may_write, run
 from bot.config import refresh as config
 from bot.feed import Feed
@@ -47,8 +47,8 @@ class Conversation:
                 reply = await run(call, command)
             if reply.pending is None or call.told_anew or known not in (None, self.updates):
                 reply = await self._enrich(command, reply)
-                if call.is_agent and isinstance(reply.data, Claimed | Briefing):
-                    await updates.deliver(self._call(command))  # Its paths or its rules are new.
+                if call.is_agent and self._outdates_updates(reply.data):
+                    await updates.deliver(self._call(command))
                 return reply
             known = list(self.updates)
             try:
@@ -83,6 +83,12 @@ class Conversation:
                 )
                 reply = Reply(reply.text, data=replace(reply.data, brief=brief.text))
         return reply
+
+    def _outdates_updates(self, result: Result) -> bool:
+        """A claim can bring other rules to bear. A brief can settle some, but keeps to its size."""
+        if isinstance(result, Briefing) or (isinstance(result, Claimed) and result.brief):
+            return bool(self.updates)
+        return isinstance(result, Claimed)
 
     def _call(self, command: Command) -> Call:
         agent = Agent(self.login, command.agent)

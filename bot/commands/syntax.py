@@ -65,32 +65,36 @@ def parse(line: str) -> Command:
 
 def _with_text_as_typed(command: type[Command], line: str) -> list[str]:
     """The arguments of one that takes free text. Its options count only before or after that."""
-    words, spans = _words(line), [word.span() for word in _split(line)]
+    words, typed = _words(line), list(_split(line))
     parameters = parser(command).params
     flags = {flag for each in parameters for flag in _flags(each)}
-    leading = sum(isinstance(each, click.Argument) for each in parameters) - 1
-    options, named = [], []
+    before_text = sum(isinstance(each, click.Argument) for each in parameters) - 1
+
+    def option_size(word: str) -> int:
+        """How many words the option has that starts with this one, if any does."""
+        flag, equals, _ = word.lower().partition("=")
+        return 0 if flag not in flags else 1 if equals else 2
+
+    options: list[str] = []
+    positional: list[str] = []
     start, end = len(command.name.split()), len(words)
-
-    def is_option(first: int, last: int) -> bool:
-        flag, equals, _ = words[first].lower().partition("=")
-        return flag in flags and last - first == (1 if equals else 2)
-
     while start < end:
-        if size := next((n for n in (1, 2)[: end - start] if is_option(start, start + n)), 0):
+        if 0 < (size := option_size(words[start])) <= end - start:
             options += words[start : start + size]
-        elif size := int(len(named) < leading):
-            named.append(words[start])
+        elif len(positional) < before_text:
+            positional.append(words[start])
         else:
             break
-        start += size
-    while size := next((n for n in (1, 2)[: end - start] if is_option(end - n, end)), 0):
-        end -= size
-    alone = end - start <= 1  # Quotes around the whole of it are no part of it.
-    text = words[start:end] if alone else [line[spans[start][0] : spans[end - 1][1]]]
-    if [word.lower() for word in named + text] == ["--help"]:
-        return ["--help"]
-    return [*options, *words[end:], "--", *named, *text]
+        start += size or 1
+    while sizes := [n for n in (1, 2) if n <= end - start and option_size(words[end - n]) == n]:
+        end -= sizes[0]
+    if end - start > 1:
+        positional.append(line[typed[start].start() : typed[end - 1].end()])
+    else:  # Quotes around the whole of it are no part of it.
+        positional += words[start:end]
+    if " ".join(positional).lower() == "--help":
+        return positional
+    return [*options, *words[end:], "--", *positional]
 
 
 def find(words: list[str]) -> tuple[type[Command], list[str]]:

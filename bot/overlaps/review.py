@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from bot import tasks
 from bot.claims import store as claim_store
 from bot.claims.model import Resource
 from bot.github import diffs
@@ -103,12 +104,23 @@ async def _search(repo: Repo, thread: Thread, work: Work) -> Findings:
 
 async def unrelated(repo: Repo, thread: Thread) -> set[str]:
     """What it is never flagged with: pairs that were dismissed, and the claims on its own task."""
-    known = await store.pairs_with(repo.db, repo.id, thread.number)
-    numbers = [pair.other(thread.number) for pair in known if pair.dismissed]
+    numbers = await _dismissed(repo, thread)
     if not thread.pull:
         contesting = await thread_store.open_pulls_for(repo.db, repo.id, thread.work)
         numbers += (each.number for each in contesting if each.pull and not each.pull.stranger)
     return {*map(str, numbers), *thread.work}
+
+
+async def _dismissed(repo: Repo, thread: Thread) -> list[int]:
+    """What was said of a claimed issue holds for its pull request too."""
+    others = [
+        pair.other(own)
+        for own in filter(None, map(tasks.number, thread.tasks))
+        for pair in await store.pairs_with(repo.db, repo.id, own)
+        if pair.dismissed
+    ]
+    heirs = await thread_store.open_pulls_for(repo.db, repo.id, map(str, others)) if others else []
+    return others + [each.number for each in heirs]
 
 
 async def _is_stacked(repo: Repo, thread: Thread, match: Match) -> bool:

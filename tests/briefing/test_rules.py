@@ -186,7 +186,8 @@ async def test_a_rule_that_its_brief_lacked_is_told_once_it_applies(world):
         i="---\npaths: app/i/\n---\nNot hers.",
     )
     ada = world.agent("ada")
-    assert sources((await ada("brief --budget 400")).updates) == ["long.md@v1"]
+    await ada("brief --budget 400")
+    assert sources((await ada("heartbeat")).updates) == ["long.md@v1"]
     assert (await ada("brief")).updates == []
 
     for line in ("claim bd-1 --path src/pay/", "claims"):

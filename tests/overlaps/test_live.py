@@ -203,3 +203,17 @@ async def test_what_closes_while_it_is_switched_off_leaves_nothing_behind(world)
     assert [match.number for match in (await ada(f"overlaps {TITLE}")).matches] == [second]
     assert (await ada("status")).conflicts == []
     assert await world.labels(second) == set()
+
+
+async def test_distinct_on_a_claimed_issue_holds_for_its_pull_request(world):
+    first = await world.admin.open_pull(TITLE, {"upload.py": "one\n"})
+    issue = await world.admin.open_issue(TITLE)
+    await world.agent("ada")(f"claim {issue}")
+    assert await world.labels(issue) >= OVERLAP
+
+    await world.writer.comment(issue, f"/dibs distinct {first}")
+    body = f"Agent: ada\nCloses #{issue}"
+    pull = await world.writer.open_pull(TITLE, {"upload.py": "two\n"}, body=body)
+    await world.admin.push(first, {"upload.py": "three\n"})
+    assert await world.news(pull) == []
+    assert OVERLAP.isdisjoint(await world.labels(issue) | await world.labels(pull))
