@@ -97,6 +97,8 @@ def _faults(manifest: Manifest, allow_local_webhooks: bool) -> Iterator[str]:
             "Hook url is not supported because it isn't reachable over the public Internet "
             f"({URL(url).host})"
         )
+    if manifest.default_events and not manifest.hook_attributes:
+        yield "Hook url cannot be blank"
     if unknown := sorted(manifest.permissions.keys() - _EVENTS_BY_PERMISSION.keys()):
         yield f"Default permissions unknown to the sandbox: {', '.join(unknown)}"
     offered = " ".join(_EVENTS_BY_PERMISSION.get(name, "") for name in manifest.permissions).split()

@@ -77,7 +77,8 @@ async def test_a_code_works_once_and_for_an_hour(github, convert, clock):
         ({"redirect_url": "/registered"}, "redirect_url"),
         ({"default_events": ["push", "installation"]}, "by permissions: push, installation"),
         ({"default_permissions": {"issue": "write"}}, "unknown to the sandbox: issue"),
-        ({"hook_attributes": None, "name": "x" * 35}, "longer than 34"),
+        ({"hook_attributes": None}, "Hook url cannot be blank"),
+        ({"hook_attributes": None, "default_events": [], "name": "x" * 35}, "longer than 34"),
     ],
 )
 async def test_a_bad_manifest_is_refused(github, change, reason):
