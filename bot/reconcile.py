@@ -24,7 +24,8 @@ CLEARED_AT_ONCE = 100  # After a mass edit, a run that times out keeps what it h
 async def reconcile(repo: Repo) -> datetime:
     repo = await refresh(repo)
     alike = await repo.db.value(
-        "SELECT count(*) FROM repositories WHERE (installation_id, active) = ($1, $2) AND reachable",
+        """SELECT count(*) FROM repositories
+           WHERE installation_id = $1 AND active = $2 AND reachable""",
         repo.record.installation_id,
         repo.record.active,
     )
