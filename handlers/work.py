@@ -7,6 +7,7 @@ from bot.app import App
 from bot.briefing import capture, library
 from bot.claims import expiry, news
 from bot.claims.close_out import close_out
+from bot.config import proposals
 from bot.config import refresh as config
 from bot.conflicts.forecast import forecast
 from bot.gates import checking, dependencies
@@ -86,6 +87,8 @@ async def _perform_in(repo: Repo, job: Job) -> datetime | None:
             await library.refresh(repo)
         case Kind.CONFIG:
             await config.refresh(repo)
+        case Kind.CONFIG_PROPOSAL:
+            await proposals.check(repo, job.key)
         case Kind.CONFIG_REPORT:
             await config.report(repo, job.key)
     return None

@@ -12,7 +12,7 @@ from bot.commands.results import Event, Result, Update
 from bot.durations import parse_duration
 from bot.github.pulls import Standing
 from bot.markdown import code
-from bot.people import Agent
+from bot.people import Agent, Role
 from bot.refusal import Misused, Refused
 from bot.repo import Repo
 from bot.store.database import Queries
@@ -94,6 +94,10 @@ class Call:
     def db(self) -> Queries:
         """Whoever has the lock must not wait for a second connection: others may hold them all."""
         return self._change.db if self._change else self.repo.db
+
+    async def may_write(self) -> bool:
+        token_may = self.bearer is None or await self.bearer.may_push(self.repo)
+        return token_may and await self.repo.role(self.login) >= Role.WRITE
 
     def require_name(self) -> None:
         if self.bearer and not self.agent.name:

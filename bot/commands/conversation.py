@@ -12,7 +12,7 @@ from bot.commands import table
 from bot.commands.call import Bearer, Call, Pending, Reply, duration
 from bot.commands.declare import Command
 from bot.commands.results import Briefing, Claimed, Event, Result, Update
-from bot.commands.run import may_write, run
+from bot.commands.run import run
 from bot.config import refresh as config
 from bot.feed import Feed
 from bot.overlaps import commands as overlaps
@@ -97,7 +97,7 @@ class Conversation:
         )
 
     async def _start_work(self, command: Command) -> None:
-        if not self.repo.record.active and await may_write(self._call(command)):
+        if not self.repo.record.active and await self._call(command).may_write():
             self.repo = await config.start_work(self.repo)
 
 

@@ -9,9 +9,10 @@ from bot.briefing import knowledge, updates
 from bot.briefing.brief import brief
 from bot.claims import commands as claims
 from bot.claims import presence, slot, taking
-from bot.commands import doctor, history, overview, table
+from bot.commands import history, overview, table
 from bot.commands.call import Call, Reply
 from bot.commands.declare import Command
+from bot.doctor import commands as doctor
 from bot.gates import commands as gates
 from bot.gates import waiting
 from bot.markdown import code
@@ -73,17 +74,12 @@ async def run(call: Call, command: Command) -> Reply:
             "An admin can switch it on in `.github/dibs.yml`.",
         )
     speaks = call.agent.login == call.login and (call.agent.name or not call.bearer)
-    if speaks and (own_pull or await may_write(call)):
+    if speaks and (own_pull or await call.may_write()):
         call.is_agent = bool(call.agent.name or call.agent.pull)
         call.news += await presence.check_in(call.repo, call.agent)
         # A renewal may come from a program in the background, which reads nothing.
         await updates.deliver(call, is_read=not isinstance(command, table.Renew))
     return await IMPLEMENTATIONS[type(command)](call, command)
-
-
-async def may_write(call: Call) -> bool:
-    token_may = call.bearer is None or await call.bearer.may_push(call.repo)
-    return token_may and await call.repo.role(call.login) >= Role.WRITE
 
 
 def _on_own_pull(call: Call, command: Command) -> bool:

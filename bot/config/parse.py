@@ -20,6 +20,7 @@ from bot.markdown import code
 
 MAX_BYTES = 32 * 1024
 MAX_DEPTH = 10
+MAX_MISTAKES = 50
 
 _BOOLEANS = yaml.SafeLoader.bool_values
 
@@ -28,6 +29,7 @@ class ConfigError(Exception):
     def __init__(self, key: str | None, line: int, problem: str) -> None:
         super().__init__(key, line, problem)
         self.key, self.line, self.problem = key, line, problem
+        self.later: list[ConfigError] = []  # The other mistakes in the file.
 
     def __str__(self) -> str:
         key = f", {code(self.key)}" if self.key else ""
@@ -121,6 +123,10 @@ def _syntax_error(error: yaml.MarkedYAMLError) -> ConfigError:
     return ConfigError(None, mark.line + 1 if mark else 1, problem)
 
 
+def bare(kind: kinds.Type) -> kinds.Type:
+    return kind.type if isinstance(kind, kinds.Metadata) else kind
+
+
 def _read(node: yaml.Node, kind: kinds.Type, key: str) -> Any:
     match kind, node:
         case kinds.UnionType(), _:
@@ -137,6 +143,8 @@ def _read(node: yaml.Node, kind: kinds.Type, key: str) -> Any:
                 return globs.parse(_read(node, kind.type, key))
             except ValueError as error:
                 raise _mistake(node, key, str(error).rstrip(".")) from error
+        case kinds.Metadata(), _:
+            return _read(node, kind.type, key)
         case kinds.VarTupleType(), yaml.SequenceNode():
             return [_read(item, kind.item_type, key) for item in node.value]
         case kinds.VarTupleType(), yaml.ScalarNode():
@@ -148,14 +156,15 @@ def _read(node: yaml.Node, kind: kinds.Type, key: str) -> Any:
                 raise _mistake(node, key, f"{error}, got {_found(node)}") from error
             if value is not None:
                 return value
-    raise _mistake(node, key, f"expected {_expected(kind)}, got {_found(node)}")
+    raise _mistake(node, key, f"expected {expected(kind)}, got {_found(node)}")
 
 
 def _read_section(node: yaml.MappingNode, kind: kinds.StructType, section: str) -> dict[str, Any]:
     fields = {_fold(field.encode_name): field for field in kind.fields}
     settings: dict[str, Any] = {}
     lines: dict[str, int] = {}
-    for label, value in node.value:
+
+    def read_setting(label: yaml.Node, value: yaml.Node) -> None:
         if not isinstance(label, yaml.ScalarNode):
             raise _mistake(label, section, f"expected a setting's name, got {_found(label)}")
         name = _fold(label.value)
@@ -166,8 +175,20 @@ def _read_section(node: yaml.MappingNode, kind: kinds.StructType, section: str) 
             raise _mistake(label, key, f"already set on line {lines[name]}")
         lines[name] = label.start_mark.line + 1
         field = fields[name]
-        if isinstance(field.type, kinds.UnionType) or not _is_empty(value):
+        if isinstance(bare(field.type), kinds.UnionType) or not _is_empty(value):
             settings[field.encode_name] = _read(value, field.type, key)
+
+    mistakes: list[ConfigError] = []
+    for label, value in node.value:
+        try:
+            read_setting(label, value)
+        except ConfigError as mistake:
+            mistakes += [mistake, *mistake.later]
+            if len(mistakes) >= MAX_MISTAKES:
+                break
+    if mistakes:
+        mistakes[0].later = mistakes[1:]
+        raise mistakes[0]
     return settings
 
 
@@ -201,7 +222,7 @@ def _read_scalar(text: str, kind: kinds.Type) -> Any:
     return None
 
 
-def _expected(kind: kinds.Type) -> str:
+def expected(kind: kinds.Type) -> str:
     match kind:
         case kinds.BoolType():
             return "`true` or `false`"

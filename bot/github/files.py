@@ -45,3 +45,9 @@ async def read(remote: Remote, path: str) -> Sources:
         shared=SHARED_REPOSITORY,
         file=f"HEAD:{path}",
     )
+
+
+async def at(remote: Remote, commit: str, path: str) -> Blob | None:
+    field = "object(expression: $each) { ... on Blob { text } }"
+    found = await remote.select_each(field, Blob, ("String!", [f"{commit}:{path}"]))
+    return next(iter(found.values()), None)

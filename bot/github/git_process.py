@@ -50,7 +50,7 @@ async def run_git(
     environment: Mapping[str, str] = {},
 ) -> Outcome:
     """`settings` travel in the environment, which other users cannot read, so may hold secrets."""
-    _require_recent_git()
+    require_recent_git()
     config = {**_SETTINGS, **settings}
     variables = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
     variables |= {**_ENVIRONMENT, **environment, "GIT_CONFIG_COUNT": str(len(config))}
@@ -84,7 +84,7 @@ async def run_git(
 
 
 @cache
-def _require_recent_git() -> None:
+def require_recent_git() -> None:
     needed = "Dibs needs git 2.38 or newer on PATH"
     try:
         version = subprocess.check_output(["git", "version"], text=True).strip()

@@ -1,5 +1,6 @@
 """The check runs that Dibs itself reports."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from bot.github.remote import Remote
 
 GATES = "dibs"
 CONFIG = "dibs config"
+MAX_ANNOTATIONS = 50  # In one request.
 
 
 class Report(Struct, frozen=True):
@@ -19,11 +21,35 @@ class Report(Struct, frozen=True):
     summary: str
 
 
-async def send(remote: Remote, report: Report, *, replacing: int | None = None) -> int:
+class Annotation(Struct, frozen=True):
+    path: str
+    line: int
+    message: str
+
+
+async def send(
+    remote: Remote,
+    report: Report,
+    *,
+    replacing: int | None = None,
+    annotations: Sequence[Annotation] = (),
+) -> int:
     """Create a check run, or update a pending one. A repeat is harmless: the newest counts."""
+    output: dict[str, object] = {"title": report.title, "summary": report.summary}
+    if annotations:
+        output["annotations"] = [
+            {
+                "path": each.path,
+                "start_line": each.line,
+                "end_line": each.line,
+                "annotation_level": "failure",
+                "message": each.message,
+            }
+            for each in annotations
+        ]
     body: dict[str, object] = {
         "name": report.name,
-        "output": {"title": report.title, "summary": report.summary},
+        "output": output,
         "status": "completed" if report.conclusion else "in_progress",
     }
     if report.conclusion:

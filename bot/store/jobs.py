@@ -41,6 +41,7 @@ class Kind(StrEnum):
     CONFLICTS = "conflicts"
     PUBLISH = "publish"
     CONFIG_REPORT = "config-report"
+    CONFIG_PROPOSAL = "config-proposal"
     INSTALLATION = "installation"
     SURVEY = "survey"
     REDELIVERY = "redelivery"

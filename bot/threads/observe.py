@@ -10,6 +10,7 @@ from bot.briefing import capture, rules
 from bot.change import Change
 from bot.claims import merges
 from bot.claims import threads as claims
+from bot.config import proposals
 from bot.conflicts import forecast as conflicts
 from bot.gates import threads as gates
 from bot.github.comments import Comment
@@ -130,6 +131,8 @@ async def _take_in(repo: Repo, change: Change, seen: Sighting, own_login: str) -
     await claims.follow(change, before, thread, repo)
     await gates.follow(repo, change, before, seen)
     await backlog.follow(change, seen)
+    if seen.updated_at >= repo.record.since:
+        proposals.follow(change, before, seen)
     if thread.pull:
         await store.save_files(
             change.db, repo.id, thread.number, seen.files if thread.is_open else ()

@@ -15,6 +15,7 @@ from bot.commands.conversation import Conversation, TimedOut
 from bot.commands.declare import Command
 from bot.commands.results import Failure, Result
 from bot.commands.table import COMMANDS
+from bot.config import reference
 from bot.feed import Feed
 from bot.github.errors import GitHubError, Rejected
 from bot.markdown import code
@@ -37,6 +38,7 @@ class _Failed(Exception):
 def add_to(application: web.Application, app: App | None, feed: Feed) -> None:
     """With no app, as before its credentials are set, every command is unavailable."""
     application.router.add_get(f"{contract.ROOT}/openapi.json", _describe)
+    application.router.add_get(f"{contract.ROOT}/dibs.schema.json", _describe_config)
     for command in COMMANDS.values():
         application.router.add_post(contract.path(command), partial(_serve, app, feed, command))
     application.router.add_post(f"{contract.ROOT}/{{rest:.*}}", _unknown)
@@ -49,6 +51,10 @@ async def _unknown(request: web.Request) -> web.Response:
 
 async def _describe(request: web.Request) -> web.Response:
     return web.json_response(openapi.document())
+
+
+async def _describe_config(request: web.Request) -> web.Response:
+    return web.json_response(reference.json_schema())
 
 
 async def _serve(

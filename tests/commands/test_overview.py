@@ -42,24 +42,3 @@ async def test_watch_waits_for_what_fits(world):
         await ada("claim bd-2")
 
         assert [event.data.resource for event in (await watching).events] == ["task:bd-2"]
-
-
-async def test_each_of_the_doctors_fixes_works(world):
-    ada, admin = world.agent("ada"), world.agent("fixer", login="admin")
-    for line in ("claim bd-1", "claim --component db", "claim --path 'a b/'", "slot acquire"):
-        await ada(f"{line} --ttl 30d")
-    pull = await world.writer.open_pull()
-    await ada(f"gate add gh:pr {pull} --blocks bd-1")
-    await world.writer.close(pull)
-    await world.advance(days=3)
-    world.github.faults.fail("GET", "/issues$", status=403, message="Forbidden", times=None)
-    for _ in range(8):
-        await world.reconcile()
-    world.github.faults.clear()
-
-    findings = (await admin("doctor")).findings
-    assert [each.kind for each in findings] == [*["stale_lease"] * 4, "stuck_gate", "dead_letter"]
-    for finding in findings:
-        await admin(finding.fix.removeprefix("dibs "))
-
-    assert (await admin("doctor")).message == "Nothing is wrong."

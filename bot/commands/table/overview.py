@@ -43,7 +43,7 @@ class Watch(Command, frozen=True):
 
 
 class Doctor(Command, frozen=True):
-    """Find what is stale or stuck, and say how to fix it."""
+    """Find what is stale, stuck or badly set up, and say how to fix it."""
 
     name, role, returns = "doctor", Role.READ, results.Findings
     examples = ("doctor",)

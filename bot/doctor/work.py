@@ -1,42 +1,27 @@
-"""Finding what is stale or stuck, each with the command that fixes it."""
+"""What is stale or stuck in a repository, each with the command that fixes it."""
 
 import shlex
 from collections.abc import AsyncIterator
 from datetime import timedelta
 
+from bot.briefing import library
 from bot.claims import store as claim_store
 from bot.claims import wording as claim_wording
 from bot.claims.model import Claim
-from bot.commands import table
-from bot.commands.call import Call, Reply, listing
-from bot.commands.results import Finding, Findings
+from bot.commands.results import Finding
 from bot.gates import store as gate_store
 from bot.markdown import code, moment
 from bot.repo import Repo
-from bot.store import deliveries, jobs
-from bot.store.jobs import Kind
+from bot.store import jobs
 
 SILENCE = timedelta(days=2)  # Only a long lease, or one that is kept from expiring, outlasts this.
 STUCK_AFTER = timedelta(days=7)
 
 
-async def doctor(call: Call, command: table.Doctor) -> Reply:
-    findings = [
-        finding
-        for check in (_stale_leases, _stuck_gates, _dead_letters)
-        async for finding in check(call.repo)
-    ]
-    lines = [f"- {finding.problem} Fix: {code(finding.fix)}" for finding in findings]
-    return Reply(listing(lines, "Nothing is wrong."), data=Findings(tuple(findings)))
-
-
-async def retry(call: Call, command: table.Retry) -> Reply:
-    change = await call.begin()
-    letters = await jobs.dead_letters(change.db, change.repository)
-    await deliveries.revive(change.db, change.repository)
-    await jobs.revive(change.db, change.now, change.repository)
-    change.request(Kind.INBOX)
-    return Reply(f"Dead letters that are being tried again: {len(letters)}.")
+async def findings(repo: Repo) -> AsyncIterator[Finding]:
+    for check in (_stale_leases, _stuck_gates, _dead_letters, _files):
+        async for finding in check(repo):
+            yield finding
 
 
 async def _stale_leases(repo: Repo) -> AsyncIterator[Finding]:
@@ -76,3 +61,8 @@ async def _dead_letters(repo: Repo) -> AsyncIterator[Finding]:
     for letter in await jobs.dead_letters(repo.db, repo.id):
         problem = f"Dibs gave up on {code(letter.subject)}. The server's log has the error."
         yield Finding("dead_letter", problem, "dibs retry")
+
+
+async def _files(repo: Repo) -> AsyncIterator[Finding]:
+    for problem in repo.config_problems + await library.problems(repo.db, repo.id):
+        yield Finding("config", problem, "Correct that line on the default branch.")

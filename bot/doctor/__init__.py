@@ -1,0 +1,1 @@
+"""What is stale, stuck or badly set up, and how to fix each thing."""
