@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterator
 from datetime import timedelta
 
 from bot.commands.results import Finding
-from bot.github import grants
+from bot.github import grants, hooks
 from bot.github.errors import GitHubError
 from bot.github.git_process import require_recent_git
 from bot.markdown import code, moment, series
@@ -62,9 +62,9 @@ def _lacking(granted: grants.Grants) -> list[str]:
 
 async def _deliveries(repo: Repo) -> Finding | None:
     """Those of the app's latest 100 that were about this repository, and never got through."""
-    recent = await grants.recent_deliveries(repo.app.github.client)
+    recent = await hooks.latest_attempts(repo.app.github.client)
     own = [delivery for delivery in recent if delivery.repository_id == repo.id]
-    arrived = {delivery.guid for delivery in own if delivery.arrived}
+    arrived = {delivery.guid for delivery in own if delivery.succeeded}
     failed = [delivery for delivery in own if delivery.guid not in arrived]
     if not failed:
         return None

@@ -14,7 +14,9 @@ class Attempt(Struct, frozen=True):
     guid: str  # The same for every attempt at one delivery.
     delivered_at: datetime
     redelivery: bool
+    status: str
     status_code: int
+    repository_id: int | None
 
     @property
     def succeeded(self) -> bool:
@@ -24,6 +26,10 @@ class Attempt(Struct, frozen=True):
 def attempts(app: Client) -> AsyncIterator[Attempt]:
     """The newest first."""
     return app.each("/app/hook/deliveries", Attempt)
+
+
+async def latest_attempts(app: Client) -> list[Attempt]:
+    return await app.get("/app/hook/deliveries?per_page=100", list[Attempt])
 
 
 async def redeliver(app: Client, attempt: Attempt) -> None:
