@@ -1,6 +1,6 @@
 """Whether the app, its installation and its machine are as Dibs needs them."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from datetime import timedelta
 
 from bot.commands.results import Finding
@@ -35,34 +35,36 @@ async def findings(repo: Repo) -> AsyncIterator[Finding]:
     client = repo.app.github.client
     asked = await grants.of_app(client)
     approved = await grants.of_installation(client, repo.record.installation_id)
-    for finding in _grants(asked, approved):
+    for finding in _grants(asked, approved, () if repo.app.polls else EVENTS):
         yield finding
     for check in (_deliveries, _database, _git):
         if found := await check(repo):
             yield found
 
 
-def _grants(asked: grants.Grants, approved: grants.Grants) -> Iterator[Finding]:
-    if lacking := _lacking(asked):
+def _grants(
+    asked: grants.Grants, approved: grants.Grants, events: Sequence[str]
+) -> Iterator[Finding]:
+    if lacking := _lacking(asked, events):
         fix = "Add that under Permissions & events in the app's settings, then approve it."
         yield Finding("permissions", f"The app lacks {series(lacking, 20)}.", fix)
-    if unapproved := [each for each in _lacking(approved) if each not in lacking]:
+    if unapproved := [each for each in _lacking(approved, events) if each not in lacking]:
         fix = "Have the owner accept the app's request, in the installation's settings."
         yield Finding("permissions", f"This installation lacks {series(unapproved, 20)}.", fix)
 
 
-def _lacking(granted: grants.Grants) -> list[str]:
+def _lacking(granted: grants.Grants, events: Sequence[str]) -> list[str]:
     permissions = [
         f"the permission `{name}: {level}`"
         for name, level in PERMISSIONS.items()
         if _LEVELS.index(granted.permissions.get(name, "none")) < _LEVELS.index(level)
     ]
-    return permissions + [f"the event `{name}`" for name in EVENTS if name not in granted.events]
+    return permissions + [f"the event `{name}`" for name in events if name not in granted.events]
 
 
 async def _deliveries(repo: Repo) -> Finding | None:
     """Those of the app's latest 100 that were about this repository, and never got through."""
-    recent = await hooks.latest_attempts(repo.app.github.client)
+    recent = [] if repo.app.polls else await hooks.latest_attempts(repo.app.github.client)
     own = [delivery for delivery in recent if delivery.repository_id == repo.id]
     arrived = {delivery.guid for delivery in own if delivery.succeeded}
     failed = [delivery for delivery in own if delivery.guid not in arrived]
