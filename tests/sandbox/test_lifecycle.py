@@ -31,6 +31,23 @@ async def test_a_transfer_is_heard_by_the_new_owners_installation(github, admin,
     assert (await app.refused("POST", "/repos/globex/shop/labels", name="new"))[0] == 403
 
 
+async def test_a_transfer_from_a_user_names_them(github, admin, inbox):
+    await github.add_repository("admin/notes")
+    github.install("acme")
+    await admin.ok("POST", "/repos/admin/notes/transfer", new_owner="acme", new_name="wiki")
+
+    transferred = (await inbox.take())[-1]
+    assert transferred["changes"]["owner"]["from"]["user"]["login"] == "admin"
+    assert transferred["repository"]["full_name"] == "acme/wiki"
+
+
+async def test_the_default_branch_can_change(admin, inbox):
+    await admin.commit("trunk", {"a.txt": "a\n"})
+    await admin.ok("PATCH", "", default_branch="trunk")
+
+    assert (await inbox.take())[-1]["changes"] == {"default_branch": {"from": "main"}}
+
+
 async def test_an_archived_repository_is_read_only(repo, admin, app, inbox):
     await admin.ok("PATCH", "", archived=True)
 

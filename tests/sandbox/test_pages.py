@@ -21,6 +21,17 @@ async def test_a_pull_requests_page_shows_what_the_app_wrote(writer, app, browse
     assert pull["html_url"] in (await browser.get("/acme/shop")).text
 
 
+async def test_a_runs_page_shows_its_output(github, writer, browser):
+    workflow = "on: push\njobs: {test: {runs-on: any, steps: [{run: echo '<oops>'; false}]}}"
+    sha = await writer.commit("main", {".github/workflows/ci.yml": workflow})
+    await github.idle()
+    [run] = (await writer.get("actions/runs"))["workflow_runs"]
+    [job] = (await writer.get(f"commits/{sha}/check-runs"))["check_runs"]
+
+    for url in (run["html_url"], job["html_url"]):
+        assert "&lt;oops&gt;" in (await browser.get(url)).text
+
+
 async def test_a_private_repository_has_no_pages(admin, browser):
     issue = await admin.ok("POST", "issues", title="Crash")
     assert "Crash" in (await browser.get(issue["html_url"])).text

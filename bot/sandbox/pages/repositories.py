@@ -1,4 +1,4 @@
-"""Public repositories, with their issues and pull requests."""
+"""Public repositories, with their issues, pull requests and checks."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ from bot.sandbox.errors import found
 from bot.sandbox.model import Comment, Event, Issue, Json, Pull, Repository
 from bot.sandbox.pages.rendering import Pages, render
 from bot.sandbox.rest import ENDPOINTS
+from bot.sandbox.shapes.checks import check_page
 from bot.sandbox.shapes.issues import html_url
 
 routes = Pages()
@@ -51,6 +52,19 @@ async def show_thread(request: web.Request) -> web.Response:
     )
 
 
+@routes("GET", f"{_REPOSITORY}/{{kind:(?:actions/)?runs|actions/runs/[0-9]+/job}}/{{id}}")
+async def show_runs(request: web.Request) -> web.Response:
+    """One check run, or all the jobs of a workflow run."""
+    repo, wanted = _public_repository(request), request.match_info["id"]
+    runs = [
+        run
+        for suite in repo.suites
+        for run in suite.check_runs
+        if str(run.id) == wanted or (suite.run and str(suite.run.id) == wanted)
+    ]
+    return render("runs", repo=repo, runs=found(runs or None), state=checks.check_state)
+
+
 def _public_repository(request: web.Request) -> Repository:
     repo = request.app[HUB].repository("{owner}/{name}".format_map(request.match_info))
     return found(repo if repo and not repo.private else None)
@@ -77,6 +91,7 @@ def _checks(pull: Pull) -> Iterator[Json]:
     for run in checks.counted_check_runs(pull.repo, pull.head_sha):
         yield {
             "name": run.name,
+            "url": check_page(run),
             "state": checks.check_state(run),
             "title": run.output.get("title") or (run.conclusion or run.status).replace("_", " "),
             "summary": run.output.get("summary"),
@@ -85,6 +100,7 @@ def _checks(pull: Pull) -> Iterator[Json]:
     for status in checks.statuses_on(pull.repo, pull.head_sha):
         yield {
             "name": status.context,
+            "url": None,
             "state": checks.combined_state([status]),
             "title": status.description or status.state,
             "summary": None,
