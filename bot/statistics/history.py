@@ -1,17 +1,38 @@
 """Builds and landings, pieced together from their events."""
 
-from datetime import datetime
-from typing import Literal
+import asyncio
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, Literal, get_args
 
 from msgspec import Struct, convert
 
 from bot.github.checks import Check
+from bot.repo import Repo
 from bot.store.database import Queries
 
 Outcome = Literal["running", "passed", "failed", "cancelled", "void"]
 
+KEPT_FOR = timedelta(hours=1)
 
-class Build(Struct):
+_OUTCOMES = {f"build.{outcome}": outcome for outcome in get_args(Outcome)}
+# Each `LIKE` lets its query use a partial index.
+_BUILD_EVENTS = """
+    SELECT id, at, kind, data FROM events
+    WHERE repository = $1 AND kind LIKE 'build.%' AND at >= $2 AND id > $3 AND id <= $4
+    ORDER BY at, id"""
+_LANDINGS = """
+    SELECT (landed.data -> 'pull')::integer, entered.id, landed.id, entered.at, landed.at
+    FROM events AS landed, LATERAL (
+        SELECT id, at FROM events
+        WHERE repository = $1 AND kind LIKE 'queue.%' AND kind = 'queue.entered'
+        AND data -> 'pull' = landed.data -> 'pull' AND id < landed.id
+        ORDER BY id DESC LIMIT 1) AS entered
+    WHERE repository = $1 AND kind = 'queue.landed'
+    AND landed.at >= $2 AND landed.id > $3 AND landed.id <= $4"""
+
+
+class Build(Struct, gc=False):
     id: int
     position: int  # Of its start in the log, since many things share an instant.
     started_at: datetime
@@ -22,7 +43,7 @@ class Build(Struct):
     failure: Check | None = None
 
 
-class Landing(Struct):
+class Landing(Struct, gc=False):
     """The stay in the queue of the head that landed."""
 
     pull: int
@@ -32,49 +53,63 @@ class Landing(Struct):
     at: datetime
 
 
-async def builds(db: Queries, repository: int, since: datetime) -> list[Build]:
-    """Those that started since then, in order."""
-    found: dict[int, Build] = {}
-    for position, at, kind, data in await db.source.fetch(
-        """SELECT id, at, kind, data FROM events
-           WHERE repository = $1 AND kind LIKE 'build.%' AND at >= $2 ORDER BY at, id""",
-        repository,
-        since,
-    ):
+@dataclass
+class History:
+    """The log only grows, so each catching up reads just what is new."""
+
+    db: Queries
+    repository: int
+    since: datetime
+    builds: dict[int, Build] = field(default_factory=dict)  # In the order of their starts.
+    landings: list[Landing] = field(default_factory=list)
+    _read_to: int = 0
+    _reading: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def catch_up(self, last_event: int) -> None:
+        async with self._reading:
+            if last_event <= self._read_to:
+                return
+            span = self.repository, self.since, self._read_to, last_event
+            news, landed = await asyncio.gather(
+                self.db.source.fetch(_BUILD_EVENTS, *span), self.db.source.fetch(_LANDINGS, *span)
+            )
+            for event in news:
+                self._note(*event)
+            self.landings += [Landing(*row) for row in landed]
+            self._read_to = last_event
+
+    def _note(self, position: int, at: datetime, kind: str, data: dict[str, Any]) -> None:
         id = data["build"]
         if kind == "build.started":
-            found[id] = Build(id, position, at, tuple(data["pulls"]), data["base"])
-        elif (build := found.get(id)) and not build.ended_at:
-            build.outcome, build.ended_at = kind.removeprefix("build."), at
+            self.builds[id] = Build(id, position, at, tuple(data["pulls"]), data["base"])
+        elif (build := self.builds.get(id)) and not build.ended_at:
+            build.outcome, build.ended_at = _OUTCOMES[kind], at
             build.failure = convert(data["failure"], Check) if data.get("failure") else None
-    return list(found.values())
 
 
-async def latest_builds(db: Queries, repository: int, count: int) -> list[Build]:
-    since = await db.value(
+async def recent(repo: Repo, since: datetime) -> tuple[list[Build], list[Landing]]:
+    """Those who look at the same span share one history."""
+
+    async def begin() -> History:
+        return History(repo.db, repo.id, since)
+
+    history = await repo.app.recall((repo.id, "history", since), begin, KEPT_FOR)
+    await history.catch_up(repo.record.last_event)
+    return list(history.builds.values()), history.landings
+
+
+async def latest_builds(repo: Repo, count: int) -> list[Build]:
+    since = await repo.db.value(
         """SELECT min(at) FROM (
                SELECT at FROM events
                WHERE repository = $1 AND kind LIKE 'build.%' AND kind = 'build.started'
                ORDER BY at DESC LIMIT $2) AS latest""",
-        repository,
+        repo.id,
         count,
     )
-    return (await builds(db, repository, since))[-count:] if since else []
-
-
-async def landings(db: Queries, repository: int, since: datetime) -> list[Landing]:
-    rows = await db.source.fetch(
-        """SELECT (landed.data -> 'pull')::integer, entered.id, landed.id, entered.at, landed.at
-           FROM events AS landed, LATERAL (
-               SELECT id, at FROM events
-               WHERE repository = $1 AND kind LIKE 'queue.%' AND kind = 'queue.entered'
-               AND data -> 'pull' = landed.data -> 'pull' AND id < landed.id
-               ORDER BY id DESC LIMIT 1) AS entered
-           WHERE repository = $1 AND kind = 'queue.landed' AND landed.at >= $2""",
-        repository,
-        since,
-    )
-    return [Landing(*row) for row in rows]
+    history = History(repo.db, repo.id, since or repo.now)
+    await history.catch_up(repo.record.last_event)
+    return list(history.builds.values())[-count:]
 
 
 async def first_landing(db: Queries, repository: int) -> datetime | None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from bot.queue import holds, planner, store, wording
+from bot.queue import planner, store, wording
 from bot.queue.model import Entry
 from bot.queue.situation import situation
 from bot.queue.working import Queue
@@ -47,9 +47,8 @@ async def of_every_queue(repo: Repo) -> list[Outlook]:
 
 async def _outlook(repo: Repo, branch: str) -> Outlook:
     queue = await Queue.load(repo, branch)
-    held = await holds.read(queue)
-    buildable = {id: entry for id, entry in queue.entries.items() if held.allow(entry)}
-    estimates = await _estimates(queue, list(buildable.values())) if buildable else {}
+    buildable = [e for e in queue.entries.values() if e.progress.checks_running or not _held_up(e)]
+    estimates = await _estimates(queue, buildable) if buildable else {}
     suspects = set(await history.suspects(repo.db, repo.id, branch))
     builds = defaultdict(list)
     for build in queue.running:
@@ -60,7 +59,7 @@ async def _outlook(repo: Repo, branch: str) -> Outlook:
             entry,
             builds[entry.id],
             entry.id in suspects,
-            _held_up(entry, held),
+            _held_up(entry),
             datetime.fromtimestamp(estimates[entry.id], UTC) if entry.id in estimates else None,
         )
         for entry in sorted(queue.entries.values(), key=lambda entry: entry.rank)
@@ -69,10 +68,12 @@ async def _outlook(repo: Repo, branch: str) -> Outlook:
     return Outlook(branch, await store.pause_reason(repo.db, repo.id, branch), red, places)
 
 
-def _held_up(entry: Entry, held: holds.Holds) -> str | None:
-    if waiting_for := held.gates.get(entry.id) or entry.progress.waiting_for:
-        return f"Waiting for {waiting_for}."
-    return entry.progress.rest.reason if entry.progress.rest else held.halted
+def _held_up(entry: Entry) -> str | None:
+    """As its status comment has it. That of one which is moving may be half an hour old."""
+    status = entry.progress.status
+    if status is None:
+        return "Just queued."
+    return None if status.gist.startswith("moving") else status.text
 
 
 async def _estimates(queue: Queue, buildable: list[Entry]) -> dict[int, float]:

@@ -27,6 +27,10 @@ def length(time: timedelta) -> str:
     return " ".join(parts[:2]).strip() or f"{left} s"
 
 
+def age(time: timedelta) -> str:
+    return f"{length(time)} ago" if time >= timedelta(seconds=1) else "just now"
+
+
 def is_web_address(text: str | None) -> bool:
     return bool(text and _WEB_ADDRESS.fullmatch(text))
 

@@ -15,7 +15,7 @@ from bot.statistics import census, history, outlook, trends
 from handlers.dashboard import charts
 from handlers.dashboard.visits import Visit
 
-BUILDS_AT_A_GLANCE, BUILDS_SHOWN = 5, 20
+BUILDS_AT_A_GLANCE, BUILDS_SHOWN = 8, 20
 DECISIONS_SHOWN = 100
 
 
@@ -35,7 +35,7 @@ async def fleet(visit: Visit) -> web.Response:
     assert isinstance(status, Overview)
     overlaps = await census.overlaps(repo.db, repo.id)
     queues = await outlook.of_every_queue(repo)
-    builds = await history.latest_builds(repo.db, repo.id, BUILDS_AT_A_GLANCE)
+    builds = await history.latest_builds(repo, BUILDS_AT_A_GLANCE)
     mentioned = [
         *(tasks.number(claim.name) for claim in status.claims if claim.kind == "task"),
         *(tasks.number(task) for gate in status.gates for task in gate.blocks),
@@ -57,7 +57,7 @@ async def fleet(visit: Visit) -> web.Response:
 async def queue(visit: Visit) -> web.Response:
     _, repo = await visit.admit()
     queues = await outlook.of_every_queue(repo)
-    builds = await history.latest_builds(repo.db, repo.id, BUILDS_SHOWN)
+    builds = await history.latest_builds(repo, BUILDS_SHOWN)
     return visit.page(
         "queue",
         repo,
@@ -78,8 +78,7 @@ async def statistics(visit: Visit) -> web.Response:
         first = await history.first_landing(repo.db, repo.id) or now
         chosen = "hour" if now - first < timedelta(minutes=50) else "day"
     span = trends.SPANS[chosen]
-    builds = await history.builds(repo.db, repo.id, span.start(now))
-    landings = await history.landings(repo.db, repo.id, span.start(now))
+    builds, landings = await history.recent(repo, span.start(now))
     measured = trends.measure(builds, landings, span, now)
     return visit.page(
         "trends",

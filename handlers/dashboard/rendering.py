@@ -40,6 +40,7 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters |= {
+        "age": formats.age,
         "asset": lambda name: f"/static/{name}?v={crc32(_read(name)):x}",
         "detail": formats.detail,
         "duration": formats.length,

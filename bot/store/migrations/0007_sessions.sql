@@ -6,7 +6,7 @@ CREATE TABLE sessions (
 CREATE INDEX sessions_expiry ON sessions (expires_at);
 
 -- For the dashboard's pictures of the queue.
-CREATE INDEX events_builds ON events (repository, at) WHERE kind LIKE 'build.%';
-CREATE INDEX events_landings ON events (repository, at) WHERE kind = 'queue.landed';
+CREATE INDEX events_builds ON events (repository, at, id) WHERE kind LIKE 'build.%';
+CREATE INDEX events_landings ON events (repository, at, id) WHERE kind = 'queue.landed';
 CREATE INDEX events_plans ON events (repository, (data ->> 'branch'), id)
     WHERE kind = 'queue.planned';

@@ -1,0 +1,154 @@
+"""The dashboard with 500 queued PRs and 100,000 events: `python -m benchmarks.dashboard`."""
+
+import random
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import count, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any
+
+import httpx
+import uvloop
+from msgspec.structs import asdict
+
+from benchmarks.rig import spread
+from bot.clock import Clock
+from bot.commands import table
+from bot.github.checks import Check
+from bot.people import Agent
+from bot.queue.model import Build, Entry, Fit, Progress, Status
+from bot.sandbox import Sandbox
+from bot.store.database import Database
+from bot.store.embedded import embedded_postgres
+from handlers.api import contract
+from handlers.playground import REPOSITORY, manifest, settings_for, settle
+from handlers.server import serving
+
+QUEUED, EVENTS, AGENTS, SAMPLES = 500, 100_000, 50, 30
+HISTORY = timedelta(days=6)  # All of it is inside the widest plot.
+PAGES = ("", "/queue", "/trends", "/trends?span=week", "/knowledge", "/log", "/log?task=bd-none")
+
+dice = random.Random(0)
+
+
+def lives() -> Iterator[tuple[str, dict[str, Any]]]:
+    """One pull request after another, each with a build or more of its own."""
+    builds = count(1)
+    for pull in count(QUEUED + 1):
+        claim = {"agent": Agent("writer", f"agent-{pull % AGENTS}"), "resource": f"task:{pull}"}
+        yield "claim.granted", claim
+        yield from [("agent.heartbeat", {"agent": claim["agent"], "text": "At work."})] * 3
+        yield "queue.entered", {"pull": pull, "entry": pull, "head": "a" * 40, "by": "writer"}
+        for outcome in ["failed"] * (dice.random() < 0.1) + ["passed"]:
+            build, failed = next(builds), Check(f"check-{dice.randrange(9)}", "failure")
+            yield "queue.planned", {"branch": "main", "plan": {"start": [[pull]]}}
+            yield "build.started", {"build": build, "pulls": [pull], "base": f"{pull:040x}"}
+            failure = failed if outcome == "failed" else None
+            yield f"build.{outcome}", {"build": build, "failure": failure}
+        yield "queue.landed", {"pull": pull, "entry": pull, "sha": "b" * 40}
+        yield "claim.released", claim
+
+
+def entry(number: int, now: datetime) -> Entry:
+    files = frozenset(f"src/{dice.randrange(2000)}.py" for _ in range(5))
+    status = Status("Queued.", "moving at priority 0", (), now)
+    return Entry(
+        id=number,
+        number=number,
+        branch="main",
+        base="main",
+        parent=None,
+        head=f"{number:040x}",
+        pinned=False,
+        priority=0,
+        queued_by="writer",
+        queued_at=now - timedelta(minutes=QUEUED - number),
+        standing=None,
+        hints=0,
+        progress=Progress(None, fit=Fit("c" * 40, files, 100, 3), status=status),
+    )
+
+
+async def fill(db: Database, repository: int, now: datetime) -> None:
+    async def insert(into: str, rows: list[dict[str, Any]]) -> None:
+        await db.run(
+            f"""INSERT INTO {into} OVERRIDING SYSTEM VALUE
+                SELECT * FROM jsonb_populate_recordset(null::{into}, $1)""",
+            [row | {"repository": repository} for row in rows],
+        )
+
+    first = 1 + await db.value("SELECT last_event FROM repositories")
+    await insert(
+        "events",
+        [
+            {"id": first + n, "at": now - HISTORY * (1 - n / EVENTS), "kind": kind, "data": data}
+            for n, (kind, data) in enumerate(islice(lives(), EVENTS))
+        ],
+    )
+    await db.run("UPDATE repositories SET last_event = last_event + $1", EVENTS)
+    entries = [entry(number, now) for number in range(1, QUEUED + 1)]
+    await insert("entries", [asdict(each) for each in entries])
+    thread = {"state": "open", "author": "writer", "labels": [], "seen_at": now}
+    await insert(
+        "threads",
+        [thread | {"number": e.number, "title": f"Change part {e.number}"} for e in entries],
+    )
+    builds = [
+        Build(id, tuple(e.member for e in entries[: 8 * id]), "", "", "", "ci", now, "running")
+        for id in (1, 2, 3)
+    ]
+    rows = [{"id": b.id, "branch": "main", "hints": 0, "runs": [], "build": b} for b in builds]
+    await insert("builds", rows)
+    await db.run("ALTER TABLE entries ALTER id RESTART 1000000; ANALYZE")
+
+
+async def main() -> None:
+    clock = Clock()
+    with TemporaryDirectory(prefix="dibs-") as temporary:
+        folder = Path(temporary)
+        async with (
+            embedded_postgres(folder / "data") as database_url,
+            Sandbox(folder / "github", manifest()) as github,
+            httpx.AsyncClient(trust_env=False) as http,
+        ):
+            token = {"Authorization": f"Bearer {github.add_user('writer')}"}
+            repository = await github.add_repository(REPOSITORY, roles={"writer": "write"})
+            github.install("acme", [REPOSITORY])
+            settings = settings_for(github, database_url, folder)
+            async with serving(settings, clock) as server:
+                await settle(github, server, clock)
+                for n in range(AGENTS):
+                    url = server.url + contract.path(table.Claim, REPOSITORY)
+                    claim = {"as": f"agent-{n}", "task": f"bd-{n}"}
+                    (await http.post(url, json=claim, headers=token)).raise_for_status()
+                await settle(github, server, clock)
+            # With no worker, which would throw out pull requests that GitHub has never seen.
+            async with serving(settings, clock, works=False) as server:
+                await fill(server.db, repository.id, clock.now())
+                away = await http.get(f"{server.url}/auth/login")
+                await http.get(github.authorize(away.headers["Location"], "writer"))
+                for page in PAGES:
+                    times = await measure(http, server.db, f"{server.url}/r/{REPOSITORY}{page}")
+                    print(f"{page or '/':18} first {times[0] * 1000:.0f} ms, {spread(times[1:])}")
+
+
+async def measure(http: httpx.AsyncClient, db: Database, url: str) -> list[float]:
+    """The queue changes before each request, so that no estimate is reused, and the log grows."""
+    times = []
+    for _ in range(1 + SAMPLES):
+        await db.run("UPDATE entries SET id = DEFAULT WHERE number = $1", QUEUED)
+        await db.run(
+            """WITH grown AS (UPDATE repositories SET last_event = last_event + 1 RETURNING *)
+               INSERT INTO events SELECT id, last_event, now(), 'build.void', $1 FROM grown""",
+            {"build": 0},
+        )
+        start = perf_counter()
+        (await http.get(url)).raise_for_status()
+        times.append(perf_counter() - start)
+    return times
+
+
+if __name__ == "__main__":
+    uvloop.run(main())
