@@ -105,11 +105,17 @@ def sandbox(as_json: bool, **faults: float) -> None:
 
 @main.command()
 @as_json
-def demo(as_json: bool) -> None:
+@click.option("--dashboard", is_flag=True, help="Show it on the dashboard too, until stopped.")
+def demo(as_json: bool, dashboard: bool) -> None:
     """Watch eight agents work on one repository through Dibs. It needs no account."""
     from handlers import process
-    from handlers.demo import run_demo
+    from handlers.demo import run_demo, run_with_dashboard
 
+    if dashboard and as_json:
+        raise click.UsageError("--dashboard stays open, so it has no summary for --json.")
+    if dashboard:
+        process.run(run_with_dashboard())
+        return
     summary = process.run(run_demo(narrate_on_stderr=as_json))
     if summary and as_json:
         click.echo(json.dumps(summary))

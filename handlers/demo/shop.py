@@ -53,3 +53,9 @@ GUIDE = {"GUIDE.md": "# Shipping\n\nOrders leave within a day.\n"}
 RENAME = _tested("cart", "def subtotal(prices):\n    return sum(prices)\n", "subtotal([2, 3]) == 5")
 
 END = START | NEW_RULE | COUPONS | RETRY | RECEIPTS | BANNER | GUIDE
+
+TAXES = {"cart.py": "def total(prices, tax=0):\n    return sum(prices) + tax\n"}
+RIVAL_TAXES = {"cart.py": "def total(prices, rate=0):\n    return sum(prices) * (1 + rate)\n"}
+REFUNDS = _tested("refunds", "def refund(paid):\n    return -paid\n", "refund(5) == -5")
+STOCK = _tested("stock", "def is_low(count):\n    return count < 3\n", "is_low(2)")
+WISHLIST = _tested("wishlist", "def wish(old, new):\n    return {*old, new}\n", "wish([], 1)")

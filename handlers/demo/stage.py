@@ -2,7 +2,7 @@
 
 import asyncio
 from base64 import b64encode
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rich.console import Console
 from rich.markdown import Markdown
@@ -23,8 +23,12 @@ class Stage:
     playground: Playground
     observer: User
     console: Console
+    pause: float = 0  # Seconds after each step, for someone who watches the dashboard.
     checks: dict[str, bool] = field(default_factory=dict)
     _shown: dict[int, str] = field(default_factory=dict)
+
+    def user(self, login: str) -> User:
+        return replace(self.observer, login=login, token=self.playground.tokens[login])
 
     def scene(self, title: str) -> None:
         self.console.print()
@@ -57,6 +61,7 @@ class Stage:
     async def watch(self, *threads: int) -> None:
         """Let Dibs and CI finish, then show what Dibs has newly written on these threads."""
         await settle(self.playground.github, self.playground.server, Clock())
+        await asyncio.sleep(self.pause)
         for thread in threads:
             labels = ", ".join(sorted(await self.observer.labels(thread)))
             for id, body in (await self._comments(thread)).items():

@@ -21,7 +21,7 @@ async def play(stage: Stage, agents: Mapping[str, Agent]) -> None:
     await _gate_on_a_pull(stage, banner, behind=coupons)
     await _gate_on_a_run(stage, guide, receipts)
     await _change_a_rule(stage, payments)
-    await _start(stage, tidy, "Rename total to subtotal", shop.RENAME)
+    await start(stage, tidy, "Rename total to subtotal", shop.RENAME)
     await stage.watch()
     await _land(stage, [coupons, payments, receipts, guide], gated=banner)
     await _break_the_base(stage, tidy)
@@ -34,7 +34,7 @@ async def play(stage: Stage, agents: Mapping[str, Agent]) -> None:
     )
 
 
-async def _start(
+async def start(
     stage: Stage, agent: Agent, title: str, files: Mapping[str, str], body: str = ""
 ) -> None:
     await agent.push(title, files)
@@ -52,8 +52,8 @@ async def _race(stage: Stage, first: Agent, second: Agent) -> None:
     issue = await stage.observer.open_issue("Accept coupons at checkout")
     closes = f"Closes #{issue}"
     await asyncio.gather(
-        _start(stage, first, "Redeem coupons", shop.COUPONS, closes),
-        _start(stage, second, "Add discount codes", shop.RIVAL_COUPONS, closes),
+        start(stage, first, "Redeem coupons", shop.COUPONS, closes),
+        start(stage, second, "Add discount codes", shop.RIVAL_COUPONS, closes),
     )
     await stage.watch(issue, first.pull, second.pull)
     holders = [a for a in (first, second) if await stage.wears(a.pull, labels.CLAIMED)]
@@ -68,9 +68,9 @@ async def _race(stage: Stage, first: Agent, second: Agent) -> None:
 
 async def _duplicate(stage: Stage, original: Agent, copy: Agent) -> None:
     stage.scene("One agent duplicates another's work")
-    await _start(stage, original, "Retry failed payments with backoff", shop.RETRY)
+    await start(stage, original, "Retry failed payments with backoff", shop.RETRY)
     await stage.watch()
-    await _start(stage, copy, "Add retry and backoff to the payment client", shop.RIVAL_RETRY)
+    await start(stage, copy, "Add retry and backoff to the payment client", shop.RIVAL_RETRY)
     await stage.watch(copy.pull)
     stage.check(
         "the later pull request is flagged, and names the earlier",
@@ -82,7 +82,7 @@ async def _duplicate(stage: Stage, original: Agent, copy: Agent) -> None:
 
 async def _gate_on_a_pull(stage: Stage, agent: Agent, behind: Agent) -> None:
     stage.scene("One agent waits for another's pull request")
-    await _start(stage, agent, "Announce the launch in a banner", shop.BANNER)
+    await start(stage, agent, "Announce the launch in a banner", shop.BANNER)
     await stage.watch()
     await agent.user.mark_ready(agent.pull)
     await stage.comment(agent, f"/dibs gate add gh:pr {behind.pull}")
@@ -96,9 +96,9 @@ async def _gate_on_a_pull(stage: Stage, agent: Agent, behind: Agent) -> None:
 
 async def _gate_on_a_run(stage: Stage, agent: Agent, tested: Agent) -> None:
     stage.scene("One agent waits for a workflow run")
-    await _start(stage, agent, "Write the shipping guide", shop.GUIDE)
+    await start(stage, agent, "Write the shipping guide", shop.GUIDE)
     await stage.watch()
-    await _start(stage, tested, "Print receipts", shop.RECEIPTS)
+    await start(stage, tested, "Print receipts", shop.RECEIPTS)
     runs = await agent.user.call("GET", f"/actions/runs?branch=agent/{tested.name}")
     await stage.comment(agent, f"/dibs gate add gh:run {runs['workflow_runs'][0]['id']}")
     await stage.watch(agent.pull)
