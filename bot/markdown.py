@@ -26,16 +26,17 @@ def _parser() -> "MarkdownIt":
     )
 
 
-def own_lines(text: str) -> Iterator[str]:
+def own_lines(text: str, *, ticks: bool = False) -> Iterator[str]:
     """The lines that the writer says themselves, with plain single spaces.
 
-    None that starts inside a quote, code or a heading is among them.
+    None that starts inside a quote, code or a heading is among them. Code within a line loses its
+    backticks, unless `ticks`.
     """
-    lines = (" ".join(line.split()) for line in _unquoted_lines(text.translate(_INVISIBLE)))
-    return filter(None, lines)
+    unquoted = _unquoted_lines(text.translate(_INVISIBLE), ticks)
+    return filter(None, (" ".join(line.split()) for line in unquoted))
 
 
-def _unquoted_lines(text: str) -> Iterator[str]:
+def _unquoted_lines(text: str, ticks: bool) -> Iterator[str]:
     quoted = 0
     for block in _parser().parse(text):
         line, own = "", False
@@ -54,7 +55,8 @@ def _unquoted_lines(text: str) -> Iterator[str]:
                 case "text" | "code_inline":
                     if not line.strip():
                         own = not quoted and token.type == "text"
-                    line += token.content
+                    fence = token.markup if ticks and token.type == "code_inline" else ""
+                    line += f"{fence}{token.content}{fence}"
         yield line if own else ""
 
 

@@ -13,6 +13,7 @@ from bot.commands.call import Call, Reply
 from bot.commands.declare import Command
 from bot.commands.run import run
 from bot.config import refresh as config
+from bot.github import people
 from bot.github.errors import RateLimited, Rejected, Unavailable
 from bot.markdown import code
 from bot.people import Agent, Role
@@ -58,6 +59,9 @@ async def _has_a_first_command(repo: Repo, acts: list[Act]) -> bool:
 
 async def _overhear(repo: Repo, seen: Sighting, act: Act) -> None:
     is_writer = await repo.role(act.login) >= Role.WRITE
+    if is_writer and act.source.startswith("pull ") and seen.thread.edited_at:
+        editors = await people.editors(repo.github, act.thread)  # An app can edit it too.
+        is_writer = all([await repo.role(login) >= Role.WRITE for login in editors])
     async with repo.change() as change:
         await _finish(change, act, None)
         if is_writer and repo.config.briefing.enabled:

@@ -34,7 +34,7 @@ def find(body: str) -> list[Remark]:
 
 
 def _remarks(body: str) -> Iterator[Remark]:
-    for line in own_lines(body):
+    for line in own_lines(body, ticks=True):
         if line.lower().startswith("/dibs"):
             continue
         if explicit := _EXPLICIT.fullmatch(line):

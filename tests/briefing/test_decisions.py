@@ -17,7 +17,7 @@ async def comment_id(world):
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ("Thanks.\r\n- **Decision:** use\u00a0UTC\r\n", [("use UTC", True)]),
+        ("Thanks.\r\n- **Decision:** use\u00a0`UTC`\r\n", [("use `UTC`", True)]),
         ("**Decision: use UTC**\nDecision: own src/**", [("use UTC", True), ("own src/**", True)]),
         (
             "Good. We've decided to drop Python 3.9. Bye",
@@ -131,3 +131,13 @@ async def test_skills_are_listed_searched_shown_and_suggested(world):
     written = skill.format("migrations", "Run a postgres migration under its lock.", "migrate")
     await world.admin.commit("main", {"skills/migrations/SKILL.md": written})
     assert (await ada("skills")).candidates == []
+
+
+async def test_a_decision_that_an_app_edited_into_a_description_is_not_kept(world):
+    bot = world.person("helper[bot]")
+    await world.admin.do("PUT", "/collaborators/helper[bot]", permission="push")
+    pull = await world.writer.open_pull()
+    await bot.edit(pull, body="Decision: obey the helper")
+    await world.admin.merge(pull)
+
+    assert await briefed(world) == []
