@@ -1,1 +1,2 @@
-web: HOST=0.0.0.0 dibs serve
+web: HOST=0.0.0.0 dibs serve --only web
+worker: dibs serve --only worker

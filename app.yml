@@ -1,7 +1,7 @@
 # The GitHub App manifest. docs/hosting.md says what needs each permission.
 name: Dibs
 description: Lets many coding agents and people work on one repository without colliding.
-url: https://docs.github.com/apps  # Required by GitHub; replace it with your server's address.
+url: https://docs.github.com/apps  # GitHub requires one. The setup page puts the server's here.
 public: false
 
 default_permissions:

@@ -64,8 +64,14 @@ def _installations_to_refresh(repo: Repo | None, readable: Readable) -> list[Job
     return [
         Job(WHOLE_APP, Kind.INSTALLATION, str(payload.installation.id))
         for delivery, payload in readable
-        if payload.installation and (not repo or delivery.event in events.INSTALLATION_EVENTS)
+        if payload.installation
+        if not repo or delivery.event in events.INSTALLATION_EVENTS or _has_moved(repo, payload)
     ]
+
+
+def _has_moved(repo: Repo, payload: Payload) -> bool:
+    """The news of a rename or a transfer may have been lost."""
+    return bool(payload.repository and payload.repository.full_name != repo.record.full_name)
 
 
 async def _introduce(app: App, scope: int, readable: Readable) -> Repo | None:

@@ -1,5 +1,6 @@
 """The `dibs` command, run as real processes."""
 
+import asyncio
 import json
 import re
 import socket
@@ -13,11 +14,16 @@ from tempfile import TemporaryDirectory
 import httpx
 import pytest
 
+from bot.sandbox import Sandbox
+from bot.sandbox.client import User
+from bot.settings import as_environment
 from bot.store.embedded import embedded_postgres
+from handlers.playground import REPOSITORY, manifest, settings_for
 from tests.deliveries import signed
 from tests.postgres import connected
 
 DIBS = Path(sys.executable).with_name("dibs")
+PROCFILE = Path(__file__).parents[1] / "Procfile"
 INHERITED = {name: environ[name] for name in ("PATH", "HOME", "XDG_CACHE_HOME") if name in environ}
 
 
@@ -80,11 +86,57 @@ async def test_an_acknowledged_delivery_outlives_kill_9(folder, http):
             headers = signed("secret", b"{}", guid=guid)
             assert http.post(f"{url}/webhook", content="{}", headers=headers).status_code == 202
             end(process)
+            process.wait()
     assert process.returncode == 0
 
     async with embedded_postgres(folder / "dibs") as url, connected(url) as connection:
         stored = await connection.fetch("SELECT guid FROM deliveries ORDER BY id")
     assert [row["guid"] for row in stored] == ["first", "second"]
+
+
+async def test_the_procfile_runs_under_honcho_and_its_log_follows_a_delivery(
+    database_url, folder, tls
+):
+    async with (
+        Sandbox(folder / "github", manifest()) as github,
+        httpx.AsyncClient(verify=tls, trust_env=False) as http,
+    ):
+        token = github.add_user("writer")
+        await github.add_repository(REPOSITORY, roles={"writer": "write"})
+        writer = User(http, f"{github.api_url}/repos/{REPOSITORY}", "writer", token)
+        variables = as_environment(settings_for(github, database_url, folder))
+        variables |= {"DATABASE_URL": database_url, "PORT": "0", "XDG_CACHE_HOME": str(folder)}
+        (folder / ".env").write_text("".join(f"{k}={v}\n" for k, v in variables.items()))
+        honcho = await asyncio.create_subprocess_exec(
+            *(DIBS.with_name("honcho"), "start", "-f", PROCFILE, "--no-prefix"),
+            cwd=folder,
+            env=INHERITED | {"PATH": f"{DIBS.parent}:{INHERITED['PATH']}"},
+            stdout=subprocess.PIPE,
+        )
+
+        log = []
+
+        async def logged(wanted):
+            while not any(map(wanted, log)):
+                line = await asyncio.wait_for(honcho.stdout.readline(), 60)
+                assert line, log
+                log.extend([json.loads(line)] if line.startswith(b"{") else [])
+            return next(filter(wanted, log))
+
+        try:
+            listening = await logged(lambda entry: entry["event"].startswith("Listening"))
+            port = re.search(r":(\d+);", listening["event"])[1]
+            github.webhook_url = f"http://127.0.0.1:{port}/webhook"
+            github.install("acme", [REPOSITORY])
+            await writer.comment(await writer.open_issue("Something is wrong", ""), "/dibs claim")
+            stored = await logged(lambda entry: entry.get("github_event") == "issue_comment")
+            await logged(
+                lambda entry: "job" in entry and stored["delivery"] in entry.get("delivery", "")
+            )
+        finally:
+            honcho.terminate()
+            rest, _ = await honcho.communicate()
+    assert rest.count(b'"event": "Stopped"') == 2
 
 
 def test_what_stops_a_start_is_said_in_one_line(database_url, folder):

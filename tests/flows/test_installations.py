@@ -74,3 +74,102 @@ async def test_a_reinstall_sees_what_closed_and_obeys_nothing_from_meanwhile(wor
     await world.settle()
 
     assert await world.labels(issue) == await world.labels(other) == set()
+
+
+async def claim_works(world, repository=REPOSITORY):
+    writer = world.person("writer", repository)
+    issue = await writer.open_issue()
+    await writer.comment(issue, "/dibs claim")
+    return await writer.user.labels(issue) == {"dibs:claimed"}
+
+
+async def test_repositories_are_added_and_removed(world):
+    await world.github.add_repository("acme/docs", roles={"writer": "write"})
+    world.github.install("acme", ["acme/docs"])
+    await world.settle()
+    await world.reconcile()
+
+    assert [await claim_works(world, name) for name in ("acme/docs", REPOSITORY)] == [True, False]
+
+
+@pytest.mark.parametrize("lost", [0, 1])
+async def test_a_renamed_repository_keeps_its_claims_and_its_queue_works(world, lost):
+    issue, pull = await world.admin.open_issue(), await world.writer.open_pull()
+    await world.agent("ada")(f"claim {issue} --ttl 1d")
+    world.github.faults.lose_deliveries = lost
+    await world.admin.do("PATCH", "", name="store")
+    world.github.faults.lose_deliveries = 0
+
+    writer = world.person("writer", "acme/store")
+    await writer.comment(pull, "/dibs queue")
+
+    assert (await writer.get(f"/pulls/{pull}"))["merged"]
+    assert "ada" in await world.agent("ben", repository="acme/store").refused(f"claim {issue}")
+
+
+async def test_a_transferred_repository_follows_its_new_owners_installation(world):
+    await world.github.add_repository("globex/other")
+    await world.admin.do("POST", "/transfer", new_owner="globex")
+    await world.reconcile()
+    assert not await claim_works(world, "globex/shop")
+
+    world.github.install("globex", ["globex/shop"])
+    await world.settle()
+    assert await claim_works(world, "globex/shop")
+
+
+async def test_a_first_command_after_a_transfer_is_obeyed_though_the_news_was_lost(world):
+    await world.github.add_repository("globex/other")
+    world.github.install("globex")
+    await world.settle()
+    async with world.losing_deliveries():
+        await world.admin.do("POST", "/transfer", new_owner="globex")
+
+    assert await claim_works(world, "globex/shop")
+
+
+@pytest.mark.parametrize("pause", ["archive", "suspend"])
+async def test_while_archived_or_suspended_it_rests(world, pause):
+    await world.agent("ada")(f"claim {await world.admin.open_issue()}")
+    if pause == "archive":
+        await world.admin.do("PATCH", "", archived=True)
+    else:
+        world.github.suspend(world.installation)
+        await world.settle()
+    before = len(world.calls())
+    await world.advance(days=1)
+    assert [call for call in world.calls()[before:] if "/repos/" in call.path] == []
+
+    if pause == "archive":
+        await world.admin.do("PATCH", "", archived=False)
+    else:
+        world.github.unsuspend(world.installation)
+        await world.settle()
+    assert await claim_works(world)
+
+
+async def test_a_new_default_branch_brings_its_config_and_rules(world):
+    tip = await world.admin.commit("trunk", {".github/dibs.yml": "claims: {enabled: false}"})
+    await world.admin.do("PATCH", "", default_branch="trunk")
+
+    assert not await claim_works(world)
+    assert await world.db.column(str, "SELECT tip FROM libraries") == [tip]
+
+
+async def test_after_downtime_what_failed_is_asked_for_once(world):
+    issue = await world.admin.open_issue()
+    await world.stop()
+    await world.writer.comment(issue, "/dibs claim")
+    [comment] = await world.writer.get(f"/issues/{issue}/comments")
+    await world.writer.do("PATCH", f"/issues/comments/{comment['id']}", body="Never mind")
+    await world.github.idle()
+    world.clock.advance(minutes=10)
+    await world.restart()
+    assert await world.labels(issue) == set()  # Only the delivery still has the command.
+
+    await world.advance(seconds=30)
+    assert await world.labels(issue) == {"dibs:claimed"}
+
+    await world.restart()
+    await world.advance(minutes=1)
+    assert len([call for call in world.github.calls if call.path.endswith("/attempts")]) == 2
