@@ -19,7 +19,8 @@ LONGEST_DETAIL = 200
 
 def length(time: timedelta) -> str:
     """Short enough for a column: `40 s`, `12 min`, `2 h 5 min`."""
-    left, parts = max(0, int(time.total_seconds())), []
+    left = max(0, int(time.total_seconds()))
+    parts: list[str] = []
     for unit, size in _UNITS:
         count, left = divmod(left, size)
         if count or parts:

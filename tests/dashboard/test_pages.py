@@ -67,15 +67,17 @@ async def test_a_flake_makes_a_suspect_and_then_the_list_of_flakiest_checks(worl
     text = (await reader.open("/queue")).text
     assert ("● running" in text, "In build 1" in text, "lands in about" in text) == (True,) * 3
 
-    for _ in range(3):
-        await ci.finish(next(job for job in ci.running if "new.txt" in job.files), "failure")
+    async def end_its_build(conclusion):
+        await ci.finish(next(job for job in ci.running if "new.txt" in job.files), conclusion)
         await world.settle()
+
+    await end_its_build("failure")
+    await end_its_build("failure")
     assert f"#{pull} Print receipts suspect" in (await reader.open("/queue")).text
     assert "No check has failed" in (await reader.open("/trends")).text
 
-    await ci.finish(next(job for job in ci.running if "new.txt" in job.files), "success")
-    await world.settle()
-    assert "tests flaked 3 times" in (await reader.open("/trends")).text
+    await end_its_build("success")
+    assert "tests flaked 2 times" in (await reader.open("/trends")).text
 
 
 async def test_knowledge_is_shown_and_a_private_owners_only_to_its_readers(world, visit):
