@@ -48,7 +48,7 @@ def lives() -> Iterator[tuple[str, dict[str, Any]]]:
             failure = failed if outcome == "failed" else None
             yield f"build.{outcome}", {"build": build, "failure": failure}
         yield "queue.landed", {"pull": pull, "entry": pull, "sha": "b" * 40}
-        yield "claim.released", claim
+        yield "claim.ended", claim
 
 
 def entry(number: int, now: datetime) -> Entry:
@@ -132,6 +132,8 @@ async def main() -> None:
                 for page in PAGES:
                     times = await measure(http, server.db, f"{server.url}/r/{REPOSITORY}{page}")
                     print(f"{page or '/':18} first {times[0] * 1000:.0f} ms, {spread(times[1:])}")
+                listed = await http.get(f"{server.url}/r/{REPOSITORY}/queue")
+                assert listed.text.count("lands in about") == QUEUED
 
 
 async def measure(http: httpx.AsyncClient, db: Database, url: str) -> list[float]:

@@ -49,7 +49,9 @@ async def test_a_sign_in_works_once_and_only_in_the_browser_that_began_it(world,
     assert (await other.open()).status == 401
 
 
-async def test_a_session_outlasts_a_restart_but_not_signing_out_or_eight_hours(world, visit):
+async def test_a_session_outlasts_a_restart_but_not_signing_out_revoking_or_eight_hours(
+    world, visit
+):
     leaver, copy, stayer = await visit("writer"), await visit(), await visit("writer")
     copy.http.cookies = leaver.http.cookies
     await world.restart()
@@ -57,6 +59,10 @@ async def test_a_session_outlasts_a_restart_but_not_signing_out_or_eight_hours(w
 
     await leaver.post("/auth/logout", {"csrf": (await leaver.open()).csrf})
     assert [(await each.open()).status for each in (leaver, copy, stayer)] == [401, 401, 200]
+
+    revoker = await visit("reader")
+    world.github.revoke_authorization("reader")
+    assert (await revoker.open()).status == 401
 
     world.clock.advance(hours=8)
     assert (await stayer.open()).status == 401
