@@ -2,7 +2,7 @@ FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY . .
 # The lock file's versions, without the tools that only development needs.
-RUN grep -oE '^[a-z0-9._-]+==[^ ]+' requirements.lock > constraints.txt \
+RUN grep -oE '^[a-z0-9][^\\]*' requirements.lock > constraints.txt \
     && python -m venv /opt/dibs \
     && /opt/dibs/bin/pip install --no-cache-dir --constraint constraints.txt .
 
