@@ -3,9 +3,9 @@
 import asyncio
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
-from msgspec import Struct, convert
+from msgspec import Struct, json
 
 from bot.github.checks import Check
 from bot.repo import Repo
@@ -18,7 +18,7 @@ KEPT_FOR = timedelta(hours=1)
 _OUTCOMES = {f"build.{outcome}": outcome for outcome in get_args(Outcome)}
 # Each `LIKE` lets its query use a partial index.
 _BUILD_EVENTS = """
-    SELECT id, at, kind, data FROM events
+    SELECT id, at, kind, data::text FROM events
     WHERE repository = $1 AND kind LIKE 'build.%' AND at >= $2 AND id > $3 AND id <= $4
     ORDER BY at, id"""
 _LANDINGS = """
@@ -53,6 +53,13 @@ class Landing(Struct, gc=False):
     at: datetime
 
 
+class _BuildEvent(Struct, gc=False):
+    build: int
+    pulls: tuple[int, ...] = ()
+    base: str = ""
+    failure: Check | None = None
+
+
 @dataclass
 class History:
     """The log only grows, so each catching up reads just what is new."""
@@ -78,13 +85,12 @@ class History:
             self.landings += [Landing(*row) for row in landed]
             self._read_to = last_event
 
-    def _note(self, position: int, at: datetime, kind: str, data: dict[str, Any]) -> None:
-        id = data["build"]
+    def _note(self, position: int, at: datetime, kind: str, data: str) -> None:
+        event = json.decode(data, type=_BuildEvent)
         if kind == "build.started":
-            self.builds[id] = Build(id, position, at, tuple(data["pulls"]), data["base"])
-        elif (build := self.builds.get(id)) and not build.ended_at:
-            build.outcome, build.ended_at = _OUTCOMES[kind], at
-            build.failure = convert(data["failure"], Check) if data.get("failure") else None
+            self.builds[event.build] = Build(event.build, position, at, event.pulls, event.base)
+        elif (build := self.builds.get(event.build)) and not build.ended_at:
+            build.outcome, build.ended_at, build.failure = _OUTCOMES[kind], at, event.failure
 
 
 async def recent(repo: Repo, since: datetime) -> tuple[list[Build], list[Landing]]:

@@ -1,6 +1,6 @@
 """How the queue has been doing: waits, throughput, CI minutes and flakes, step by step."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -91,16 +91,14 @@ def measure(
 
 def flakes(builds: Sequence[Build], landings: Sequence[Landing]) -> list[Build]:
     """The failures whose members all landed later, unchanged, and whose base was not red."""
-    stays = defaultdict(list)
-    for landing in landings:
-        stays[landing.pull].append(range(landing.entered, landing.left))
+    stays = {landing.pull: range(landing.entered, landing.left) for landing in landings}
     failed = [build for build in builds if build.outcome == "failed"]
     red = {build.base for build in failed if not build.pulls}
     return [
         build
         for build in failed
         if build.base not in red
-        and all(any(build.position in stay for stay in stays[pull]) for pull in build.pulls)
+        and all(build.position in stays.get(pull, ()) for pull in build.pulls)
     ]
 
 
