@@ -38,7 +38,7 @@ async def poll(repo: Repo) -> datetime | None:
     elif repo.record.adopted:
         await reconcile.catch_up(repo)
 
-    busy_until = last and last.busy_until
+    busy_until = last.busy_until if last else None
     if (last and last.tips != tips) or await _has_more_news_coming(repo):
         busy_until = repo.now + BUSY_FOR
     elif busy_until and busy_until <= repo.now:

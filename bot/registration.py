@@ -33,11 +33,9 @@ async def complete(db: Queries, settings: Settings) -> Settings:
     stored = None if settings.app_id else await db.first(Registration, "SELECT * FROM registration")
     if stored is None:
         return settings
-    return dataclasses.replace(
-        settings,
-        **structs.asdict(stored)
-        | {  # These two change when Dibs moves to a public address.
-            "public_url": settings.public_url or stored.public_url,
-            "webhook_secret": stored.webhook_secret or settings.webhook_secret,
-        },
+    registered = dataclasses.replace(settings, **structs.asdict(stored))
+    return dataclasses.replace(  # The environment adds these when Dibs gains a public address.
+        registered,
+        public_url=settings.public_url or stored.public_url,
+        webhook_secret=stored.webhook_secret or settings.webhook_secret,
     )

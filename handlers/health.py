@@ -42,7 +42,7 @@ async def _health(
     signs = await _read(db, clock)
     if signs is None:
         return web.json_response({"status": "failing", "database": "unavailable"}, status=503)
-    report = {
+    report: dict[str, object] = {
         "status": "ok",
         "database": "ok",
         "credentials": "refused" if signs.key_refused else "ok",

@@ -95,7 +95,7 @@ class Server:
             with suppress(TimeoutError):
                 await asyncio.wait_for(page.registered.wait(), REGISTRATION_CHECK_SECONDS)
             page.registered.clear()
-            with suppress(*OUTAGE):
+            with suppress(*OUTAGE, asyncpg.PostgresError):
                 self.settings = await registration.complete(self.db, self.settings)
         retired, self.setup_url = self._runner, None
         try:

@@ -1,7 +1,10 @@
 """A repository's own list of labels."""
 
+from http import HTTPStatus
+
 from msgspec import Struct, structs
 
+from bot.github.errors import Rejected
 from bot.github.pacing import Urgency
 from bot.github.remote import Remote
 
@@ -23,7 +26,12 @@ async def listed(remote: Remote) -> list[Label]:
 
 
 async def create(remote: Remote, label: Label) -> None:
-    await remote.write("POST", "/labels", structs.asdict(label), urgency=Urgency.DISPLAY)
+    try:
+        await remote.write("POST", "/labels", structs.asdict(label), urgency=Urgency.DISPLAY)
+    except Rejected as rejection:
+        if rejection.status != HTTPStatus.UNPROCESSABLE_ENTITY:
+            raise
+        await restyle(remote, label)  # A first claim has just put it on a thread.
 
 
 async def restyle(remote: Remote, label: Label) -> None:

@@ -7,6 +7,7 @@ import logging
 import secrets
 from http import HTTPStatus
 
+import asyncpg
 import httpx
 import jinja2
 from aiohttp import web
@@ -17,7 +18,7 @@ from bot.github import manifests
 from bot.github.errors import GitHubError, Rejected
 from bot.registration import Registration
 from bot.settings import Settings
-from bot.store.database import Database
+from bot.store.database import OUTAGE, Database
 from handlers.setup.manifest import REGISTERED_PATH, Choices, Mistake, manifest_for, read_choices
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,7 @@ class Setup:
         self._settings = settings
         self._secret = secrets.token_urlsafe(24)
         self._attempts: LRUCache[str, Choices] = LRUCache(OPEN_ATTEMPTS)
+        self._converted: dict[str, manifests.NewApp] = {}  # In case saving has to be tried again.
         self.registered = asyncio.Event()
         self.working = asyncio.Event()  # The server sets it once it has taken the app up.
 
@@ -101,13 +103,18 @@ class Setup:
         except GitHubError as error:
             advice = f"{error}. Reload this page to try again."
             return _refusal("GitHub did not hand over the app", advice, HTTPStatus.BAD_GATEWAY)
+        except (*OUTAGE, asyncpg.PostgresError):
+            advice = "Leave the server running, and reload this page once the database is back."
+            return _refusal("The app could not be saved", advice, HTTPStatus.SERVICE_UNAVAILABLE)
         if created is None:
             return await _already_done(request)
         await self.working.wait()
         raise web.HTTPSeeOther(f"{created.html_url}/installations/new", headers=_HEADERS)
 
     async def _register(self, choices: Choices, code: str) -> manifests.NewApp | None:
-        app = await manifests.convert(self._http, choices.api_url, code)
+        if code not in self._converted:
+            self._converted[code] = await manifests.convert(self._http, choices.api_url, code)
+        app = self._converted[code]
         credentials = Registration(
             app_id=str(app.id),
             private_key=app.pem,

@@ -105,6 +105,16 @@ async def test_without_the_secret_or_the_state_it_refuses(blank):
     assert (await http.get(back)).status_code == 303
 
 
+async def test_a_key_that_could_not_be_saved_is_saved_on_a_reload(blank):
+    back = await confirm(blank)
+    await blank.db.run("ALTER TABLE registration ADD CONSTRAINT broken CHECK (false)")
+    assert (await blank.http.get(back)).status_code == 503
+
+    await blank.db.run("ALTER TABLE registration DROP CONSTRAINT broken")
+    assert (await blank.http.get(back)).status_code == 303
+    assert blank.server.settings.private_key == blank.github.app.private_key
+
+
 async def test_a_worker_process_takes_up_the_app_that_another_registered(blank, monkeypatch):
     monkeypatch.setattr("handlers.server.REGISTRATION_CHECK_SECONDS", 0.01)
     async with serving(blank.settings, blank.clock, listens=False) as other:
