@@ -53,7 +53,7 @@ def lives() -> Iterator[tuple[str, dict[str, Any]]]:
 
 def entry(number: int, now: datetime) -> Entry:
     files = frozenset(f"src/{dice.randrange(2000)}.py" for _ in range(5))
-    status = Status("Queued.", "moving at priority 0", (), now)
+    status = Status("Queued.", "moving at priority 0", (), now, moving=True)
     return Entry(
         id=number,
         number=number,

@@ -1,6 +1,7 @@
 """Running Dibs as a process: its logging, its signals, and why it could not start."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -55,6 +56,7 @@ async def serve(only: str | None) -> None:
             serving(settings, Clock(), listens=only != "worker", works=only != "web")
         )
         stack.callback(log.info, "Stopping, once the running requests and jobs have ended")
+        gc.freeze()  # A full collection would otherwise pause for all that has been imported.
         if server.url:
             log.info("Listening on %s; its health is at /healthz", server.url)
         if server.setup_url:  # Not in the log, which may be sent elsewhere.

@@ -9,8 +9,13 @@ from bot.repo import Repo
 from bot.threads.model import Pull, Thread
 
 
-async def follow(change: Change, before: Thread | None, after: Thread, repo: Repo) -> None:
-    """Act on what changed, not on what stands, so that a released claim stays released."""
+async def follow(
+    change: Change, before: Thread | None, after: Thread, repo: Repo, *, adopted: bool = False
+) -> None:
+    """Act on what changed, not on what stands, so that a released claim stays released.
+
+    One that was here before Dibs waits in no line: its turn would come as a comment, unasked.
+    """
     if not after.is_open:
         if after.state == "merged" and before and before.is_open:
             await merges.follow(change, after, repo, change.now)
@@ -32,7 +37,7 @@ async def follow(change: Change, before: Thread | None, after: Thread, repo: Rep
             if task not in implied_tasks(before):
                 resource = Resource.of_task(task)
                 _, holder = await ledger.take(change, resource, after.agent, after.number)
-                if holder.agent != after.agent:
+                if holder.agent != after.agent and not adopted:
                     await ledger.contest(change, holder, after.agent)
 
 

@@ -36,9 +36,9 @@ class _Quotas(Struct):
 
 async def tips(remote: Remote, prefix: str = "") -> dict[str, str]:
     """Of the branches whose names start with the prefix."""
-    refs = remote.each("/git/matching-refs/heads/{prefix}", _Ref, prefix=prefix)
     try:
-        return {each.ref.removeprefix("refs/heads/"): each.object.sha async for each in refs}
+        refs = await remote.get("/git/matching-refs/heads/{prefix}", list[_Ref], prefix=prefix)
+        return {each.ref.removeprefix("refs/heads/"): each.object.sha for each in refs}
     except Rejected as rejection:
         if rejection.status != _EMPTY_REPOSITORY:
             raise

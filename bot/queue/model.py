@@ -34,6 +34,7 @@ class Status(Struct, frozen=True):
     gist: str  # The comment is edited when this changes, not for a new place or estimate.
     builds: tuple[int, ...]
     at: datetime
+    moving: bool = False
 
 
 class Progress(Struct, omit_defaults=True):

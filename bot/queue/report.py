@@ -37,7 +37,9 @@ async def publish(queue: Queue, holds: Holds, situation: Situation, plan: Plan) 
                 )
             if queue.is_strict:
                 text += f" {wording.strict(queue.branch)}"
-            entry.progress.status = Status(text, gist, tuple(b.id for b in builds), queue.now)
+            entry.progress.status = Status(
+                text, gist, tuple(b.id for b in builds), queue.now, moving=not obstacle
+            )
             changed.append(entry.number)
     async with queue.change() as change:
         change.show(changed)

@@ -73,7 +73,7 @@ def _held_up(entry: Entry) -> str | None:
     status = entry.progress.status
     if status is None:
         return "Just queued."
-    return None if status.gist.startswith("moving") else status.text
+    return None if status.moving else status.text
 
 
 async def _estimates(queue: Queue, buildable: list[Entry]) -> dict[int, float]:

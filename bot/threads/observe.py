@@ -128,7 +128,8 @@ async def _take_in(repo: Repo, change: Change, seen: Sighting, own_login: str) -
         change.show([thread.number])
     if _merged_unseen(before, seen) and seen.closed_at and seen.closed_at >= repo.record.since:
         await merges.follow(change, thread, repo, seen.closed_at)
-    await claims.follow(change, before, thread, repo)
+    adopted = before is None and seen.updated_at < repo.record.since
+    await claims.follow(change, before, thread, repo, adopted=adopted)
     await gates.follow(repo, change, before, seen)
     await backlog.follow(change, seen)
     if seen.updated_at >= repo.record.since:
@@ -153,7 +154,7 @@ async def _take_in(repo: Repo, change: Change, seen: Sighting, own_login: str) -
         if has_merged:
             source = f"pull {thread.number}"
             await capture.overhear(change, thread.number, source, thread.author, seen.body)
-    if before is None and seen.updated_at < repo.record.since:
+    if adopted:
         change.hush()  # It was here before Dibs: adopt it without a word.
 
 

@@ -26,7 +26,8 @@ async def front(visit: Visit) -> web.Response:
         lambda: oauth.repositories(app.github.as_caller(session.token)),
         ROLES_KEPT_FOR,
     )
-    return visit.page("front", repositories=await census.summaries(app.db, readable))
+    known = await census.summaries(app.db, readable)
+    return visit.page("front", repositories=known, starting=bool(readable))
 
 
 async def fleet(visit: Visit) -> web.Response:

@@ -46,11 +46,13 @@ def manifest() -> dict[str, Any]:
 def manifest_for(choices: Choices, origin: str) -> dict[str, Any]:
     """`origin` is where the admin's browser reaches this server."""
     home = choices.public_url or origin
+    # To GitHub, the two names of this machine are different addresses.
+    addresses = dict.fromkeys([home, origin, origin.replace("//localhost", "//127.0.0.1", 1)])
     chosen = manifest() | {
         "name": choices.name,
         "url": home,
         "redirect_url": origin + REGISTERED_PATH,
-        "callback_urls": [f"{address}/auth/callback" for address in dict.fromkeys([home, origin])],
+        "callback_urls": [f"{address}/auth/callback" for address in addresses],
         "setup_url": f"{home}/",
     }
     if choices.public_url:

@@ -164,5 +164,5 @@ def test_the_manifest_has_a_webhook_only_with_a_public_address():
     hosted = manifest_for(read_choices(FORM | {"public_url": public}), origin)
 
     assert hosted.keys() - laptop.keys() == {"hook_attributes", "default_events"}
-    assert hosted["callback_urls"] == [f"{public}/auth/callback", f"{origin}/auth/callback"]
+    assert hosted["callback_urls"][:2] == [f"{public}/auth/callback", f"{origin}/auth/callback"]
     assert (hosted["setup_url"], laptop["setup_url"]) == (f"{public}/", f"{origin}/")

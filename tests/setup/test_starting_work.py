@@ -33,7 +33,7 @@ async def test_adopted_pull_requests_hear_nothing_until_each_is_touched(world):
         await world.writer.open_pull(
             "Fix the cart's total", {"cart.py": f"total = {n}\n"}, body=body, draft=n < 4
         )
-        for n, body in enumerate([f"Closes #{issue}", "", "", ""], start=1)
+        for n, body in enumerate([f"Closes #{issue}", f"Closes #{issue}", "", ""], start=1)
     ]
 
     def commented():
@@ -45,6 +45,7 @@ async def test_adopted_pull_requests_hear_nothing_until_each_is_touched(world):
     await world.configure("bots: [helper]")
     await world.admin.commit("main", {"AGENTS.md": "Be very brief.\n"})
     assert world.writes() == []
+    assert await world.db.value("SELECT count(*) FROM claims WHERE NOT held") == 0
 
     await world.writer.push(pulls[2], {"more.txt": "more\n"})
     assert commented() == {pulls[2], pulls[3]}  # Itself, and the twin that its push brought out.
