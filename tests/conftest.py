@@ -1,4 +1,5 @@
 import gc
+import os
 
 import httpx
 import pytest
@@ -12,6 +13,11 @@ pytest_plugins = ["tests.postgres"]
 
 def pytest_asyncio_loop_factories():
     return {"uvloop": uvloop.new_event_loop}
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since some tests mostly wait for other programs."""
+    return (os.cpu_count() or 1) + 1
 
 
 def pytest_collection_finish():

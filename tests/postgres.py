@@ -68,6 +68,9 @@ def databases():
         databases.execute(
             "ALTER SYSTEM SET fsync = off",
             "ALTER SYSTEM SET full_page_writes = off",
+            "ALTER SYSTEM SET synchronous_commit = off",
+            "ALTER SYSTEM SET autovacuum = off",
+            "ALTER SYSTEM SET track_counts = off",
             "SELECT pg_reload_conf()",
         )
         yield databases

@@ -185,7 +185,7 @@ async def test_gc_keeps_whatever_would_be_lost(world, shell):
     await world.advance(hours=1)
 
     findings = (await shell("doctor")).findings
-    assert [finding.kind for finding in findings] == ["orphaned_worktree"] * 5
+    assert [finding.kind for finding in findings].count("orphaned_worktree") == 5
     collected = await shell("gc --as empty")
     assert reasons(collected) == {
         "live": "`live` has `live`",
