@@ -78,8 +78,8 @@ _STOP_WORDS = """
     will with within without won would yet you your
     add adjust allow better bug bugfix change chore clean cleanup commit correct doc documentation
     draft ensure feat feature fix hotfix implement improve improvement initial introduce issue made
-    make md minor misc need new patch please pr readme refactor remove small support task test thanks
-    todo tweak typo update use used uses using wip work
+    make md minor misc need new patch please pr readme refactor remove small support task test
+    thanks todo tweak typo update use used uses using wip work
 """
 _STOP_STEMS = frozenset(map(stem, _STOP_WORDS.split()))
 
