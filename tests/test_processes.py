@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -114,12 +116,13 @@ async def test_the_procfile_runs_under_honcho_and_its_log_follows_a_delivery(
             stdout=subprocess.PIPE,
         )
 
-        log = []
+        log, groups = [], []
 
         async def logged(wanted):
             while not any(map(wanted, log)):
                 line = await asyncio.wait_for(honcho.stdout.readline(), 60)
                 assert line, log
+                groups.extend(map(int, re.findall(rb"started \(pid=(\d+)\)", line)))
                 log.extend([json.loads(line)] if line.startswith(b"{") else [])
             return next(filter(wanted, log))
 
@@ -134,7 +137,8 @@ async def test_the_procfile_runs_under_honcho_and_its_log_follows_a_delivery(
                 lambda entry: "job" in entry and stored["delivery"] in entry.get("delivery", "")
             )
         finally:
-            honcho.terminate()
+            # Honcho then ends the other. Its own handler crashes if a signal comes as it writes.
+            os.killpg(groups[0], signal.SIGTERM)
             rest, _ = await honcho.communicate()
     assert rest.count(b'"event": "Stopped"') == 2
 

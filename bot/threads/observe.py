@@ -115,7 +115,9 @@ async def _take_in(repo: Repo, change: Change, seen: Sighting, own_login: str) -
     thread = seen.thread
     before = await store.get(change.db, repo.id, thread.number)
     is_candidate = thread.author == own_login
-    await store.record_acts(change.db, repo.id, () if is_candidate else seen.acts)
+    await store.record_acts(
+        change.db, repo.id, () if is_candidate else seen.acts, from_timeline=True
+    )
     if before and thread.seen_at < before.seen_at <= change.now:  # A later look has overtaken it.
         return
     if before and before.state == "merged":  # So may its webhook.

@@ -113,16 +113,23 @@ async def relabel(
     )
 
 
-async def record_acts(db: Queries, repository: int, acts: Sequence[Act]) -> None:
-    """Keep these in the order given. One that is already known has no second effect."""
+async def record_acts(
+    db: Queries, repository: int, acts: Sequence[Act], *, from_timeline: bool = False
+) -> None:
+    """One that is already known has no second effect.
+
+    Only the timeline knows their order within a second, so only it moves those that are waiting.
+    """
     if acts:
         await db.run(
             """INSERT INTO acts (repository, id, thread, kind, login, text, at)
                SELECT $1, * FROM jsonb_to_recordset($2)
                    AS (id text, thread integer, kind text, login text, text text, at timestamptz)
-               ON CONFLICT (repository, id) DO UPDATE SET position = DEFAULT WHERE NOT acts.done""",
+               ON CONFLICT (repository, id) DO UPDATE SET position = DEFAULT
+               WHERE $3 AND NOT acts.done""",
             repository,
             acts,
+            from_timeline,
         )
 
 

@@ -1,6 +1,8 @@
 import pytest
 
 from bot.commands import run, table
+from bot.threads import store
+from bot.threads.model import Act
 from bot.worker import MAX_ATTEMPTS
 
 
@@ -116,6 +118,17 @@ async def test_acts_count_once_and_in_order_however_they_are_delivered(world, fa
         ("claim.granted", "task:bd-1"),
     ]
     assert await world.labels(issue) == set()
+
+
+async def test_a_late_delivery_does_not_move_an_act_from_its_place_in_the_timeline(world):
+    db, repository = world.db, world.repository.id
+    acts = [Act(f"comment {n}.0", 1, "command", "writer", "help", world.clock.now()) for n in "12"]
+
+    await store.record_acts(db, repository, acts[1:])
+    await store.record_acts(db, repository, acts, from_timeline=True)
+    await store.record_acts(db, repository, acts[:1])
+
+    assert await store.waiting_acts(db, repository, 1) == acts
 
 
 async def test_an_error_in_one_command_undoes_it_and_spares_the_rest(world, monkeypatch):
