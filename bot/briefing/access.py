@@ -2,7 +2,7 @@
 
 from bot.briefing.documents import Document
 from bot.commands.call import Call
-from bot.github import trees
+from bot.github import people
 from bot.repo import Repo
 
 
@@ -15,5 +15,5 @@ async def readable(call: Call, documents: list[Document]) -> list[Document]:
     if shared and call.bearer:
         allowed = await call.bearer.may_read(shared)
     else:
-        allowed = shared is not None and not (await trees.head(shared.github)).is_private
+        allowed = shared is not None and await people.is_public(shared.github)
     return [document for document in documents if allowed or not document.inherited]
