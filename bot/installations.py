@@ -17,10 +17,9 @@ AWAIT_FIRST_EVERY = timedelta(seconds=3)  # An admin is watching, and no webhook
 async def survey(app: App) -> datetime:
     """Look at every installation that GitHub or the store knows of."""
     ids = {installation.id async for installation in github.installations(app.github.client)}
-    async with app.db.transaction() as db:
-        known = await db.column(int, "SELECT installation_id FROM repositories WHERE reachable")
-        looks = [Job(WHOLE_APP, Kind.INSTALLATION, str(id)) for id in ids.union(known)]
-        await jobs.request(db, looks, app.clock.now())
+    known = await app.db.column(int, "SELECT installation_id FROM repositories WHERE reachable")
+    looks = [Job(WHOLE_APP, Kind.INSTALLATION, str(id)) for id in ids.union(known)]
+    await jobs.request(app.db, looks, app.clock.now())
     if not app.polls:
         return app.clock.now() + SURVEY_EVERY
     return app.clock.now() + (cadence.POLLED_SURVEY.among(len(known)) if ids else AWAIT_FIRST_EVERY)

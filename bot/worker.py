@@ -7,17 +7,14 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
 
-import asyncpg
-import msgspec
-import pgqueuer
 from structlog.contextvars import bound_contextvars
 
 from bot import uptime
 from bot.clock import Clock
 from bot.github.errors import RateLimited, Unavailable
 from bot.store import deliveries, jobs
-from bot.store.database import OUTAGE, PLANNER, Database
-from bot.store.jobs import Job, Kind, Outcome
+from bot.store.database import OUTAGE, Database, Session
+from bot.store.jobs import Job, Kind, Outcome, Run
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +28,8 @@ TIMEOUT = timedelta(minutes=2)
 TIMEOUTS = {Kind.QUEUE: timedelta(minutes=15), Kind.INSTALLATION: timedelta(minutes=15)}
 TICK_SECONDS = 0.5
 DRAIN_SECONDS = 20
+# A frozen worker's jobs go to others. One whose database hangs has let go of them well before.
+SILENCE_SECONDS = 45
 
 
 class Worker:
@@ -39,6 +38,7 @@ class Worker:
         self._clock = clock
         self._perform = perform
         self._stopping = asyncio.Event()
+        self._work_may_be_due = asyncio.Event()
         self._in_outage = False
         self._running: set[asyncio.Task[None]] = set()
 
@@ -66,83 +66,68 @@ class Worker:
         self._stopping.set()
 
     async def tick(self) -> None:
-        """Dispatch the jobs whose time has come, and those that a dead worker left."""
-        async with self._db.transaction() as db:
-            await jobs.reclaim(db, self._clock.now())
-            await jobs.dispatch(db, self._clock.now())
+        """Start the jobs whose time has come, and those that a dead worker left."""
+        await jobs.reclaim(self._db, self._clock.now())
         await uptime.note(self._db, self._clock.now())
+        self._work_may_be_due.set()
 
     async def _session(self) -> None:
         """Work for as long as one connection lives. Its lock tells others that we do.
 
-        PgQueuer talks every 10 seconds, so the idle timeout ends only a frozen process's session.
+        Any failure ends it, and with it every running job, whose rows may still read as ours.
         """
-        connection = await asyncpg.connect(
-            self._db.url, timeout=5, server_settings=PLANNER | {"idle_session_timeout": "45s"}
-        )
         runner = random.SystemRandom().getrandbits(31)
-        manager = pgqueuer.QueueManager(pgqueuer.Queries.from_asyncpg_connection(connection))
-
-        @manager.entrypoint(jobs.ENTRYPOINT)
-        async def receive(carrier: pgqueuer.Job) -> None:
-            task = asyncio.create_task(
-                self._run(msgspec.json.decode(carrier.payload or b"", type=Job), runner)
-            )
-            self._running.add(task)
-            task.add_done_callback(self._running.discard)
-            try:
-                await task
-            except Exception:
-                # The row may still read as ours. Giving up the lock has it reclaimed.
-                connection.terminate()
-                raise
-
-        connection.add_termination_listener(lambda _: self._abandon())
-        try:
-            await connection.execute("SELECT pg_advisory_lock($1, $2)", jobs.RUNNER_LOCKS, runner)
+        async with self._db.session(SILENCE_SECONDS) as session, asyncio.TaskGroup() as group:
+            await session.run("SELECT pg_advisory_lock($1, $2)", jobs.RUNNER_LOCKS, runner)
+            # What is lost of `take` in a crash is lost with this lock, and so is taken again.
+            await session.run("SET synchronous_commit = off")
+            await session.wake_on(jobs.CHANNEL, self._work_may_be_due)
             await deliveries.expect_missed(self._db, self._clock.now())
             await uptime.resume(self._db, self._clock.now())
-            async with asyncio.TaskGroup() as group:
-                dispatching = group.create_task(
-                    manager.run(
-                        max_concurrent_tasks=CONCURRENCY, log_aggregation_interval=timedelta(0)
-                    )
-                )
-                try:
-                    await self._keep_time(connection)
-                    manager.shutdown.set()
-                    await asyncio.wait([dispatching], timeout=DRAIN_SECONDS)
-                finally:
-                    self._abandon()  # PgQueuer would wait for them, and take no others meanwhile.
-        finally:
-            connection.terminate()
+            taking = group.create_task(self._take_jobs(session, runner, group))
+            ticking = group.create_task(self._keep_time())
+            await self._stopping.wait()
+            if self._running:
+                await asyncio.wait(self._running, timeout=DRAIN_SECONDS)
+            for task in (taking, ticking, *self._running):
+                task.cancel()
 
-    async def _keep_time(self, connection: "asyncpg.Connection[asyncpg.Record]") -> None:
-        while not self._stopping.is_set():
-            if connection.is_closed():
-                raise ConnectionError("the worker's connection closed")
-            await self.tick()
+    async def _take_jobs(self, session: Session, runner: int, group: asyncio.TaskGroup) -> None:
+        """It asks at every tick, even with no room, so that it is known to be alive."""
+        while True:
+            self._work_may_be_due.clear()
+            room = 0 if self._stopping.is_set() else CONCURRENCY - len(self._running)
+            for run in await jobs.take(session, runner, self._clock.now(), room):
+                task = group.create_task(self._run(run, runner))
+                self._running.add(task)
+                task.add_done_callback(self._make_room)
             self._in_outage = False
-            await self._pause(await jobs.next_due(self._db))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(TICK_SECONDS):
+                    await self._work_may_be_due.wait()
 
-    def _abandon(self) -> None:
-        for task in self._running:
-            task.cancel()
+    def _make_room(self, task: asyncio.Task[None]) -> None:
+        self._running.discard(task)
+        self._work_may_be_due.set()
+
+    async def _keep_time(self) -> None:
+        while not self._stopping.is_set():
+            await self.tick()
+            await self._pause(await jobs.next_due(self._db, self._clock.now()))
 
     async def _pause(self, until: datetime | None = None) -> None:
         left = (until - self._clock.now()).total_seconds() if until else TICK_SECONDS
         with suppress(TimeoutError):
             await asyncio.wait_for(self._stopping.wait(), min(max(left, 0.02), TICK_SECONDS))
 
-    async def _run(self, job: Job, runner: int) -> None:
-        if past := await jobs.take(self._db, job, runner):
-            subject = f"{job.kind} {job.key}".strip()
-            with bound_contextvars(job=subject, repository=job.scope, delivery=past.delivery):
-                outcome = await self._attempt(job, past.attempts)
-                if not outcome.error:
-                    log.log(logging.INFO if past.delivery else logging.DEBUG, "A job ran")
-            async with self._db.transaction() as db:
-                await jobs.finish(db, job, runner, outcome, self._clock.now())
+    async def _run(self, run: Run, runner: int) -> None:
+        job = run.job
+        subject = f"{job.kind} {job.key}".strip()
+        with bound_contextvars(job=subject, repository=job.scope, delivery=run.delivery):
+            outcome = await self._attempt(job, run.attempts)
+            if not outcome.error:
+                log.log(logging.INFO if run.delivery else logging.DEBUG, "A job ran")
+        await jobs.finish(self._db, job, runner, outcome)
 
     async def _attempt(self, job: Job, failed_before: int) -> Outcome:
         try:

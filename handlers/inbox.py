@@ -38,8 +38,7 @@ async def drain(app: App, scope: int) -> datetime | None:
     with bound_contextvars(delivery=_named(batch)):
         if moved := _installations_to_refresh(repo, readable):
             repo = repo or await _introduce(app, scope, readable)
-            async with app.db.transaction() as db:
-                await jobs.request(db, moved, app.clock.now())
+            await jobs.request(app.db, moved, app.clock.now())
         if repo:
             await _route(repo, (await app.identity()).login, readable)
         else:

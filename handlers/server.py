@@ -124,8 +124,7 @@ class Server:
             creates_labels=settings.creates_labels,
         )
         if self._works:
-            async with self.db.transaction() as transaction:
-                await installations.reconcile_all(transaction, self._clock.now())
+            await installations.reconcile_all(self.db, self._clock.now())
             self.worker = Worker(self.db, self._clock, partial(work.perform, app))
             await self._stack.enter_async_context(self.worker.running())
         else:  # The workers may have been up all along, and know of no downtime.

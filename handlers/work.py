@@ -42,7 +42,6 @@ async def perform(app: App, job: Job) -> datetime | None:
             return None
         case Kind.TIDY:
             await deliveries.prune(app.db, app.clock.now())
-            await jobs.prune(app.db)
             await overlap_store.prune(app.db)
             await news.prune(app.db, app.clock.now())
             await capture.prune(app.db, app.clock.now())

@@ -35,8 +35,7 @@ class Crew:
         return await ending
 
     async def request(self, *wanted):
-        async with self.db.transaction() as db:
-            await jobs.request(db, wanted, self.clock.now())
+        await jobs.request(self.db, wanted, self.clock.now())
 
     async def next_run(self, expected=JOB):
         job, ending = await self.started.get()
@@ -139,15 +138,14 @@ def test_backoff_doubles_to_a_ceiling_and_an_outage_is_never_given_up_on(clock):
     assert after_failure(TimeoutError(), MAX_ATTEMPTS, now).again_at is None
 
 
-async def test_a_rate_limited_job_waits_without_a_new_attempt_or_carrier(crew):
+async def test_a_rate_limited_job_waits_without_a_new_attempt(crew):
     crew.hire()
     await crew.request(JOB)
     (await crew.next_run()).set_exception(RateLimited(crew.clock.now() + timedelta(hours=1)))
     await crew.idle()
-    carried = await crew.db.value("SELECT max(job_id) FROM pgqueuer_log")
 
     await crew.advance(timedelta(minutes=59))
-    assert await crew.db.value("SELECT max(job_id) FROM pgqueuer_log") == carried
+    await crew.idle()
     assert await crew.db.value("SELECT attempts FROM jobs") == 0
 
     await crew.advance(timedelta(minutes=1))
@@ -158,7 +156,7 @@ async def test_a_running_job_is_reclaimed_only_once_its_worker_is_gone(crew, dat
     await crew.request(JOB)
     async with connected(database_url) as doomed:
         await doomed.execute("SELECT pg_advisory_lock($1, 99)", jobs.RUNNER_LOCKS)
-        await jobs.take(crew.db, JOB, 99)
+        await jobs.take(crew.db, 99, crew.clock.now(), 1)
         crew.hire()
         await crew.worker.tick()
         assert await crew.db.value("SELECT runner FROM jobs") == 99
@@ -166,13 +164,31 @@ async def test_a_running_job_is_reclaimed_only_once_its_worker_is_gone(crew, dat
     (await crew.next_run()).set_result(None)
 
 
-async def test_a_job_that_was_on_its_way_to_a_dead_worker_is_sent_again(crew):
+async def test_a_frozen_workers_job_goes_to_another(crew):
     await crew.request(JOB)
-    # A heartbeat that never goes stale, so that PgQueuer's own timeout cannot be the cure.
-    await crew.db.run("UPDATE pgqueuer SET status = 'picked', heartbeat = 'infinity'")
+    async with crew.db.session(silence_seconds=0.3) as frozen:
+        await frozen.run("SELECT pg_advisory_lock($1, 99)", jobs.RUNNER_LOCKS)
+        assert await jobs.take(frozen, 99, crew.clock.now(), 1)
+        crew.hire()
+        ending = await crew.next_run()
+
+    await jobs.finish(crew.db, JOB, 99, jobs.Outcome())
+    assert await jobs.busy(crew.db, crew.clock.now())
+    ending.set_result(None)
+
+
+async def test_a_worker_whose_database_hangs_lets_go_of_its_jobs(crew, monkeypatch):
+    monkeypatch.setattr(worker, "SILENCE_SECONDS", 1.5)
     crew.hire()
+    await crew.request(JOB)
+    first = await crew.next_run()
+
+    async with crew.db.transaction() as db:
+        await db.run("LOCK jobs")
+        await asyncio.wait([first])
 
     (await crew.next_run()).set_result(None)
+    assert first.cancelled()
 
 
 async def test_after_losing_every_connection_the_run_stops_and_starts_again(crew, database_url):

@@ -1,8 +1,9 @@
 """Typed queries over a pool, or over one transaction."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import asyncpg
 import msgspec
@@ -25,10 +26,14 @@ OUTAGE = (
 # Tables of pending work fill and empty faster than their statistics follow, and a cached plan that
 # suited an empty one goes on scanning it. Plain index scans also learn to skip its dead rows.
 PLANNER = {"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off"}
+CONNECT_SECONDS = 5
+QUERY_SECONDS = 60  # A connection that hangs for longer is dropped.
+
+Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 
 
 class Queries:
-    def __init__(self, source: "asyncpg.Pool[Any] | PoolConnectionProxy[Any]") -> None:
+    def __init__(self, source: "asyncpg.Pool[Any] | PoolConnectionProxy[Any] | Connection") -> None:
         self.source = source
 
     async def run(self, sql: str, *arguments: object) -> None:
@@ -49,6 +54,17 @@ class Queries:
         return next(iter(await self.all(into, sql, *arguments)), None)
 
 
+class Session(Queries):
+    """A connection outside the pool, for locks and notifications that outlast a transaction."""
+
+    source: Connection
+
+    async def wake_on(self, channel: str, event: asyncio.Event) -> None:
+        """Set the event at each notification, and when the connection is lost."""
+        self.source.add_termination_listener(lambda _: event.set())
+        await self.source.add_listener(channel, lambda *_: event.set())
+
+
 class Database(Queries):
     def __init__(self, url: str, pool: "asyncpg.Pool[Any]") -> None:
         super().__init__(pool)
@@ -59,6 +75,21 @@ class Database(Queries):
     async def transaction(self) -> AsyncIterator[Queries]:
         async with self._pool.acquire() as connection, connection.transaction():
             yield Queries(connection)
+
+    @asynccontextmanager
+    async def session(self, silence_seconds: float) -> AsyncIterator[Session]:
+        """The server ends it after that much silence, and a query fails after a third of it."""
+        connection = await asyncpg.connect(
+            self.url,
+            timeout=CONNECT_SECONDS,
+            command_timeout=silence_seconds / 3,
+            server_settings=PLANNER | {"idle_session_timeout": f"{silence_seconds}s"},
+        )
+        try:
+            await _speak_json(connection)
+            yield Session(connection)
+        finally:
+            connection.terminate()
 
 
 @asynccontextmanager
@@ -73,7 +104,8 @@ async def connect(url: str) -> AsyncIterator[Database]:
         url,
         min_size=1,
         max_size=10,
-        timeout=5,
+        timeout=CONNECT_SECONDS,
+        command_timeout=QUERY_SECONDS,
         init=_speak_json,
         reset=_keep_session,
         # A frozen process must not hold a repository's lock for ever.
@@ -87,14 +119,14 @@ def _subclass(kind: type[str], value: object) -> str:
     return kind(value)
 
 
-async def _speak_json(connection: "asyncpg.Connection[Any]") -> None:
+async def _speak_json(connection: Connection) -> None:
     await connection.set_type_codec(
         "jsonb", schema="pg_catalog", encoder=_as_json, decoder=msgspec.json.decode
     )
 
 
 def _as_json(value: object) -> str:
-    """A string is JSON already, as asyncpg has it by default and as PgQueuer sends it."""
+    """A string is JSON already, as asyncpg has it by default."""
     return value if isinstance(value, str) else msgspec.json.encode(value, enc_hook=str).decode()
 
 

@@ -88,7 +88,11 @@ async def mark_handled(db: Queries, handled: list[Delivery], error: str | None =
     """With an error, they stay as dead letters."""
     guids = [delivery.guid for delivery in handled]
     await db.run(
-        "UPDATE deliveries SET handled = true, error = $2 WHERE guid = ANY ($1)", guids, error
+        """UPDATE deliveries
+           SET handled = true, error = $2, body = CASE WHEN $2::text IS NOT NULL THEN body END
+           WHERE guid = ANY ($1)""",
+        guids,
+        error,
     )
 
 

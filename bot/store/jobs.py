@@ -1,24 +1,22 @@
 """Pending work: one row per subject, however often it is asked for.
 
-A row goes from waiting, to dispatched (PgQueuer carries it to some worker), to running. Only one
-worker can mark a row as running, and a request that comes meanwhile makes it due again.
+Only one worker can mark a row as running, and a request that comes meanwhile makes it due again.
+A general job queue would run the two side by side, or drop the second.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, cast
+from itertools import groupby
+from operator import attrgetter
 
-import asyncpg
-import msgspec
-import pgqueuer
-from pgqueuer.domain.types import QueueEntrypoint
+from msgspec import Struct
+from msgspec.structs import astuple
 from structlog.contextvars import get_contextvars
 
 from bot.store.database import Queries
 
-ENTRYPOINT = "dibs"
+CHANNEL = "dibs_jobs"  # Told whenever a job has become due.
 RUNNER_LOCKS = 0x44696273  # The advisory lock class: "Dibs" in ASCII.
 WHOLE_APP = 0
 
@@ -53,42 +51,50 @@ class Kind(StrEnum):
 
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 _PLACES = 1000
+_ROWS = "unnest($1::bigint[], $2::text[], $3::text[], $4::integer[], $5::timestamptz[])"
 _DEAD = "due_at IS NULL AND runner IS NULL"
-_THIS_JOB = "(scope, kind, key) = ($1, $2, $3)"
 
 
-class Job(msgspec.Struct, frozen=True, order=True):
+class Job(Struct, frozen=True, order=True):
     scope: int
     kind: Kind
     key: str = ""
 
 
 async def request(db: Queries, jobs: Iterable[Job], now: datetime) -> None:
-    """Have each job start at least once after this transaction commits."""
+    """Have each job start at least once after this commits."""
     await db.run(
-        """INSERT INTO jobs (scope, kind, key, due_at, delivery)
-           SELECT scope, kind, key, $2, $3
-           FROM jsonb_to_recordset($1) AS job (scope bigint, kind text, key text)
-           ON CONFLICT (scope, kind, key) DO UPDATE
-           SET due_at = least(jobs.due_at, $2), delivery = coalesce($3, jobs.delivery)""",
-        sorted(set(jobs)),  # Locking rows in one order rules out deadlock.
-        now,
+        f"""WITH due AS (
+                INSERT INTO jobs (scope, kind, key, priority, due_at, delivery)
+                SELECT *, $6 FROM {_ROWS} ON CONFLICT (scope, kind, key) DO UPDATE
+                SET due_at = least(jobs.due_at, excluded.due_at),
+                    delivery = coalesce($6, jobs.delivery)
+                RETURNING runner)
+            SELECT pg_notify('{CHANNEL}', '') FROM due WHERE runner IS NULL""",
+        *_columns(dict.fromkeys(jobs, now)),
         get_contextvars().get("delivery"),
     )
-    await dispatch(db, now)
 
 
 async def schedule(db: Queries, timers: Mapping[Job, datetime]) -> None:
     """Have each job start at its time, unless it is due sooner."""
     await db.run(
-        """INSERT INTO jobs (scope, kind, key, due_at)
-           SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::timestamptz[])
-           ON CONFLICT (scope, kind, key) DO UPDATE SET due_at = excluded.due_at
-           WHERE jobs.due_at IS NULL OR jobs.due_at > excluded.due_at""",
-        *zip(
-            *sorted((job.scope, job.kind, job.key, at) for job, at in timers.items()), strict=True
-        ),
+        f"""INSERT INTO jobs (scope, kind, key, priority, due_at) SELECT * FROM {_ROWS}
+            ON CONFLICT (scope, kind, key) DO UPDATE SET due_at = excluded.due_at
+            WHERE jobs.due_at IS NULL OR jobs.due_at > excluded.due_at""",
+        *_columns(timers),
     )
+
+
+def _columns(timers: Mapping[Job, datetime]) -> list[list[object]]:
+    """Priority is by kind, then by place among its like, so that a fresh job passes a backlog."""
+    rows = []
+    # Locking rows in one order rules out deadlock.
+    for (scope, kind), alike in groupby(sorted(timers), attrgetter("scope", "kind")):
+        for place, job in enumerate(alike):
+            priority = _RANK[kind] * _PLACES + min(place, _PLACES - 1)
+            rows.append((scope, kind, job.key, priority, timers[job]))
+    return [[row[column] for row in rows] for column in range(5)]
 
 
 async def unfinished(db: Queries, scope: int, kind: Kind) -> set[str]:
@@ -97,65 +103,35 @@ async def unfinished(db: Queries, scope: int, kind: Kind) -> set[str]:
     return set(await db.column(str, sql, scope, kind))
 
 
-async def next_due(db: Queries) -> datetime | None:
-    sql = "SELECT min(due_at) FROM jobs WHERE runner IS NULL AND NOT dispatched"
-    moment: datetime | None = await db.value(sql)
+async def next_due(db: Queries, now: datetime) -> datetime | None:
+    sql = "SELECT min(due_at) FROM jobs WHERE runner IS NULL AND due_at > $1"
+    moment: datetime | None = await db.value(sql, now)
     return moment
 
 
-async def dispatch(db: Queries, now: datetime) -> None:
-    """Hand what is due to PgQueuer. Call it inside a transaction."""
-    due = await db.all(
-        Job,
-        """UPDATE jobs SET dispatched = true
-           WHERE ctid = ANY (ARRAY(
-               SELECT ctid FROM jobs WHERE due_at <= $1 AND runner IS NULL AND NOT dispatched
-               FOR UPDATE SKIP LOCKED))
-           RETURNING scope, kind, key""",
-        now,
-    )
-    if due:
-        await _pgqueuer(db).enqueue(
-            [ENTRYPOINT] * len(due),
-            [msgspec.json.encode(job) for job in due],
-            list(_priorities(due)),
-        )
-
-
-def _priorities(due: list[Job]) -> Iterator[int]:
-    """By kind, then by place among its like, so that a fresh job passes a repository's backlog."""
-    ahead: Counter[tuple[int, Kind]] = Counter()
-    for job in due:
-        yield -(_RANK[job.kind] * _PLACES + min(ahead[job.scope, job.kind], _PLACES - 1))
-        ahead[job.scope, job.kind] += 1
-
-
-def _pgqueuer(db: Queries) -> pgqueuer.Queries:
-    return pgqueuer.Queries.from_asyncpg_connection(cast("asyncpg.Connection[Any]", db.source))
-
-
-async def prune(db: Queries) -> None:
-    """PgQueuer logs every job that it carries, and nothing reads that."""
-    await _pgqueuer(db).clear_queue_log(ENTRYPOINT)
-
-
-class Past(msgspec.Struct, frozen=True):
+class Run(Struct, frozen=True):
+    job: Job
     attempts: int  # That failed.
     delivery: str | None  # The latest that led to the job.
 
 
-async def take(db: Queries, job: Job, runner: int) -> Past | None:
-    """Mark the job as running. None if it is not ours to run."""
-    return await db.first(
-        Past,
-        f"""UPDATE jobs SET runner = $4, due_at = NULL, dispatched = false
-            WHERE {_THIS_JOB} AND dispatched RETURNING attempts, delivery""",
-        *msgspec.structs.astuple(job),
+async def take(db: Queries, runner: int, now: datetime, most: int) -> list[Run]:
+    """Mark the most urgent jobs that are due as this worker's."""
+    return await db.all(
+        Run,
+        """UPDATE jobs SET runner = $1, due_at = NULL
+           WHERE ctid = ANY (ARRAY(
+               SELECT ctid FROM jobs WHERE due_at <= $2 AND runner IS NULL
+               ORDER BY priority, due_at LIMIT $3 FOR UPDATE SKIP LOCKED))
+           RETURNING jsonb_build_object('scope', scope, 'kind', kind, 'key', key) AS job,
+               attempts, delivery""",
         runner,
+        now,
+        most,
     )
 
 
-class Outcome(msgspec.Struct, frozen=True):
+class Outcome(Struct, frozen=True):
     """With an error and no time to try again, the job stays as a dead letter."""
 
     again_at: datetime | None = None
@@ -163,20 +139,19 @@ class Outcome(msgspec.Struct, frozen=True):
     error: str | None = None
 
 
-async def finish(db: Queries, job: Job, runner: int, outcome: Outcome, now: datetime) -> None:
-    key = msgspec.structs.astuple(job)
-    spent = await db.value(
-        f"""UPDATE jobs SET runner = NULL, due_at = least(due_at, $5), attempts = $6, error = $7,
-                delivery = CASE WHEN due_at IS NOT NULL OR $7::text IS NOT NULL THEN delivery END
-            WHERE {_THIS_JOB} AND runner = $4 RETURNING due_at IS NULL AND error IS NULL""",
-        *key,
+async def finish(db: Queries, job: Job, runner: int, outcome: Outcome) -> None:
+    ours = "(scope, kind, key, runner) = ($1, $2, $3, $4)"
+    await db.run(
+        f"""WITH spent AS (
+                DELETE FROM jobs WHERE {ours}
+                AND least(due_at, $5) IS NULL AND $7::text IS NULL RETURNING true)
+            UPDATE jobs SET runner = NULL, due_at = least(due_at, $5), attempts = $6, error = $7,
+                delivery = CASE WHEN due_at IS NOT NULL OR $7 IS NOT NULL THEN delivery END
+            WHERE {ours} AND NOT EXISTS (SELECT FROM spent)""",
+        *astuple(job),
         runner,
-        *msgspec.structs.astuple(outcome),
+        *astuple(outcome),
     )
-    if spent:
-        await db.run(f"DELETE FROM jobs WHERE {_THIS_JOB}", *key)
-    else:
-        await dispatch(db, now)
 
 
 async def reclaim(db: Queries, now: datetime) -> None:
@@ -190,13 +165,6 @@ async def reclaim(db: Queries, now: datetime) -> None:
         RUNNER_LOCKS,
         now,
     )
-    # With nothing left to carry, a job that is still dispatched may have died with its worker.
-    # If it has not, it is carried twice, and `take` admits one.
-    if not await _pgqueuer(db).queued_work([QueueEntrypoint(ENTRYPOINT)]):
-        await db.run(
-            """UPDATE jobs SET dispatched = false WHERE ctid = ANY (ARRAY(
-                   SELECT ctid FROM jobs WHERE dispatched FOR UPDATE SKIP LOCKED))"""
-        )
 
 
 async def revive(db: Queries, now: datetime, scope: int | None = None) -> None:
@@ -211,7 +179,7 @@ async def busy(db: Queries, now: datetime) -> bool:
     )
 
 
-class DeadLetter(msgspec.Struct, frozen=True):
+class DeadLetter(Struct, frozen=True):
     subject: str
     error: str
 

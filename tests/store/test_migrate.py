@@ -2,7 +2,6 @@ import asyncio
 
 import asyncpg
 import pytest
-from pgqueuer import AsyncpgDriver, Queries
 
 from bot.store.migrate import MIGRATIONS, NewerDatabase, migrate
 from tests.postgres import connected
@@ -28,11 +27,10 @@ async def count(connection):
     return await connection.fetchval("SELECT n FROM counter")
 
 
-async def test_the_shipped_migrations_give_a_durable_job_queue(database_url):
+async def test_the_shipped_migrations_give_durable_tables(database_url):
     async with connected(database_url) as connection:
         applied = await connection.fetch("SELECT name FROM schema_migrations ORDER BY number")
         assert [name for (name,) in applied] == sorted(f.stem for f in MIGRATIONS.glob("*.sql"))
-        assert await Queries(AsyncpgDriver(connection)).enqueue("greet", b"hello")
         assert not await connection.fetch("SELECT FROM pg_class WHERE relpersistence = 'u'")
 
 
@@ -76,26 +74,11 @@ async def test_a_failed_migration_leaves_no_trace_and_runs_again(connection, fol
 
 async def test_a_database_from_a_newer_dibs_is_refused_untouched(connection, folder):
     await migrate(connection, folder)
-    await connection.execute("UPDATE schema_pgqueuer_releases SET release = '{0,1,0}'")
     (folder / "0002_increment.sql").unlink()
 
     with pytest.raises(NewerDatabase, match=r"schema 2.*up to 1.*Upgrade Dibs"):
         await migrate(connection, folder)
-    assert await connection.fetchval("SELECT count(*) FROM schema_pgqueuer_releases") == 1
-
-
-@pytest.mark.parametrize(("installed_by", "upgraded"), [([0, 1, 0], True), ([999, 0, 0], False)])
-async def test_only_a_newer_pgqueuer_changes_its_schema(connection, folder, installed_by, upgraded):
-    await migrate(connection, folder)
-    queries = Queries(AsyncpgDriver(connection))
-    await queries.enqueue("greet", b"hello")
-    await connection.execute("DROP TABLE pgqueuer_schedules")
-    await connection.execute("UPDATE schema_pgqueuer_releases SET release = $1", installed_by)
-
-    await migrate(connection, folder)
-
-    assert await queries.has_table("pgqueuer_schedules") is upgraded
-    assert await connection.fetchval("SELECT payload FROM pgqueuer") == b"hello"
+    assert await count(connection) == 2
 
 
 @pytest.mark.parametrize("name", ["0002_twin.sql", "0004_gap.sql", "3_short.sql"])

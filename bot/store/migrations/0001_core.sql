@@ -5,14 +5,14 @@ CREATE TABLE jobs (
     scope      bigint  NOT NULL,  -- a repository's id, or 0 for the whole app
     key        text    NOT NULL,
     due_at     timestamptz,       -- null while it runs unasked again, and once it is dead
-    dispatched boolean NOT NULL DEFAULT false,
+    priority   integer NOT NULL,  -- the lowest goes first
     runner     integer,           -- the advisory lock that the running worker holds
     attempts   integer NOT NULL DEFAULT 0,
     error      text,
+    delivery   text,              -- what led to it, for the log
     PRIMARY KEY (scope, kind, key)
 );
-CREATE INDEX jobs_due ON jobs (due_at) WHERE runner IS NULL AND NOT dispatched;
-CREATE INDEX jobs_dispatched ON jobs (scope) WHERE dispatched;
+CREATE INDEX jobs_due ON jobs (due_at) WHERE runner IS NULL;
 CREATE INDEX jobs_running ON jobs (runner) WHERE runner IS NOT NULL;
 
 CREATE TABLE deliveries (
@@ -20,7 +20,7 @@ CREATE TABLE deliveries (
     guid        text        NOT NULL UNIQUE,
     scope       bigint      NOT NULL,
     event       text        NOT NULL,
-    body        bytea       NOT NULL,  -- JSON, compressed with Zstandard
+    body        bytea,  -- JSON, compressed with Zstandard; kept until it is routed
     received_at timestamptz NOT NULL,
     handled     boolean     NOT NULL DEFAULT false,
     error       text

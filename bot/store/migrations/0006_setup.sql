@@ -16,5 +16,3 @@ CREATE TABLE polls (
     tips       jsonb NOT NULL,  -- of the branches that matter
     busy_until timestamptz      -- null once a poll has found it quiet
 );
-
-ALTER TABLE jobs ADD delivery text;  -- what led to it, for the log
