@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cache
+from itertools import accumulate, repeat
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre)\b", re.IGNORECASE)
 _INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u2060\ufeff"))
+_HARMLESS = "\n\t\u200c\u200d"  # Persian spelling and many emoji need the joiners.
 
 
 @cache
@@ -60,25 +62,40 @@ def _unquoted_lines(text: str, ticks: bool) -> Iterator[str]:
         yield line if own else ""
 
 
+def printable(text: str) -> str:
+    """With a space for each character that could move a cursor, or hide or reorder text."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in _HARMLESS else " " for c in text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
 def code(text: object, limit: int = 200) -> str:
     """A code span, inside which nothing is a mention, a link, a keyword or markup."""
-    flat = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    flat = one_line(str(text))
     if len(flat) > limit:
         flat = flat[: limit - 1] + "…"
-    longest_run = max(map(len, re.findall("`+", flat)), default=0)
-    fence, pad = "`" * (longest_run + 1), " " if longest_run or not flat else ""
+    # The shortest that will do, since GitHub sees no span between runs of over 80.
+    runs = set(re.findall("`+", flat))
+    fence = next(run for run in accumulate(repeat("`")) if run not in runs)
+    pad = " " if runs or not flat else ""
     return f"{fence}{pad}{flat}{pad}{fence}"
 
 
 def fenced(text: str) -> str:
     """A code block, which nothing in the text can close."""
+    # On GitHub a run of 255 closes any fence, however long that is.
+    text = re.sub("(`{100})`+", r"\1…", printable(text))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text}\n{fence}"
 
 
 def link(label: str, url: str | None) -> str:
     """Link a label to an address that someone else supplied, if it is a plain web address."""
-    if url and re.fullmatch(r"https?://[^\s<>\\`]+", url):
+    if url and url.isprintable() and re.fullmatch(r"https?://[^\s<>\\`]+", url):
         return f"[{label}](<{url}>)"
     return label
 

@@ -1,4 +1,5 @@
 import re
+import shlex
 from collections.abc import Iterable
 
 from bot import tasks
@@ -128,8 +129,21 @@ def contested_in_queue(pull: int, holder: Claim) -> Refused:
 def _how_to_get(holder: Claim) -> str:
     return (
         "It can be queued once it has the claim: when the holder lets go, when their lease runs "
-        f"out, or after `/dibs release {holder.resource.name} --force`."
+        f"out, or after {code(f'/dibs {forced_release(holder)}')}."
     )
+
+
+def forced_release(claim: Claim) -> str:
+    """The command that ends it, quoted for a shell."""
+    name = claim.resource.name
+    words = {
+        "task": ["release", name],
+        "name": ["release", "--component", name],
+        "branch": ["release", "--branch", name],
+        "slot": ["slot", "release", name],
+        "paths": ["release", *(word for path in claim.paths for word in ("--path", path))],
+    }
+    return shlex.join([*words[claim.resource.kind], "--force"])
 
 
 def shown_elsewhere(claim: Claim) -> Refused:

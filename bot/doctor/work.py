@@ -1,13 +1,11 @@
 """What is stale or stuck in a repository, each with the command that fixes it."""
 
-import shlex
 from collections.abc import AsyncIterator
 from datetime import timedelta
 
 from bot.briefing import library
 from bot.claims import store as claim_store
 from bot.claims import wording as claim_wording
-from bot.claims.model import Claim
 from bot.commands.results import Finding
 from bot.gates import store as gate_store
 from bot.markdown import code, moment
@@ -27,21 +25,7 @@ async def findings(repo: Repo) -> AsyncIterator[Finding]:
 async def _stale_leases(repo: Repo) -> AsyncIterator[Finding]:
     for claim in await claim_store.silent(repo.db, repo.id, repo.now - SILENCE):
         problem = f"{claim_wording.held(claim)} Nothing has been heard of them for 2 days."
-        yield Finding("stale_lease", problem, f"dibs {shlex.join(_release(claim))} --force")
-
-
-def _release(claim: Claim) -> list[str]:
-    name = claim.resource.name
-    match claim.resource.kind:
-        case "task":
-            return ["release", name]
-        case "name":
-            return ["release", "--component", name]
-        case "branch":
-            return ["release", "--branch", name]
-        case "slot":
-            return ["slot", "release", name]
-    return ["release", *(word for path in claim.paths for word in ("--path", path))]
+        yield Finding("stale_lease", problem, f"dibs {claim_wording.forced_release(claim)}")
 
 
 async def _stuck_gates(repo: Repo) -> AsyncIterator[Finding]:
