@@ -34,7 +34,7 @@ async def test_a_task_goes_from_start_to_merged_and_leaves_nothing_behind(world,
     pushed = await work.cd(".github/workflows")("push")
     pull = await world.pull(pushed.pull)
     assert (pull["draft"], pull["title"], pull["user"]["login"]) == (True, "Fix auth", "writer")
-    assert pull["body"] == f"Closes #{task}\n\nAgent: {started.agent}\n"
+    assert pull["body"] == f"Closes #{task}\n\nAgent: `{started.agent}`\n"
 
     (work.folder / "more.txt").touch()
     assert "left behind" in (await work("finish", exits=1)).message
@@ -105,7 +105,7 @@ async def test_commands_in_a_worktree_mean_its_task(world, shell):
     assert (await work("gate add human")).gate.blocks == ["bd-a3f8"]
     await work.commit()
     pull = (await work("push")).pull
-    assert (await world.pull(pull))["body"] == "Task: bd-a3f8\n\nAgent: ada\n"
+    assert (await world.pull(pull))["body"] == "Task: `bd-a3f8`\n\nAgent: `ada`\n"
     assert f"#{pull}" in (await work("queue")).message
     assert "belongs to" in (await work("push --as ben", exits=1)).message
 

@@ -1,6 +1,7 @@
 """What a clone's worktrees share: its branches, its remote, and one lock."""
 
 import fcntl
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -81,7 +82,7 @@ class Clone:
         """Outside the clone, so that no tool takes a worktree for a part of another."""
         clone, chosen = self.main.path, settings.worktrees_folder()
         folder = clone / chosen / clone.name if chosen else Path(f"{clone}.worktrees")
-        return (folder / branch.rpartition("/")[2]).resolve()
+        return (folder / re.sub(r"[^\w.-]+", "-", branch.rpartition("/")[2])).resolve()
 
     def tip(self, ref: str) -> str:
         """Empty if there is no such commit."""
@@ -104,8 +105,7 @@ class Clone:
     def allocated(self) -> dict[str, str]:
         """The branches that Dibs made, each with its base."""
         lines = self.here.ask("config", "--get-regexp", rf"^branch\..*\.{_ALLOCATED}$")
-        pairs = (line.split(" ", 1) for line in lines.splitlines())
-        return {key.removeprefix("branch.").rpartition(".")[0]: base for key, base in pairs}
+        return dict(re.findall(rf"^branch\.(.+)\.{_ALLOCATED} (.+)$", lines, re.MULTILINE))
 
     def default_branch(self) -> str:
         first_line = self.online("ls-remote", "--symref", "origin", "HEAD").partition("\t")[0]

@@ -1,12 +1,13 @@
 """`push` and `finish`: from a worktree's commits to its pull request."""
 
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from msgspec.structs import replace
 
-from bot import tasks
+from bot import tasks, titles
 from bot.commands import table
 from bot.commands.results import Result
 from bot.markdown import code
@@ -16,8 +17,6 @@ from handlers.shell.programs import ProgramFailed
 from handlers.shell.session import Session
 from handlers.shell.worktrees.clone import Clone, local, remote
 from handlers.shell.worktrees.github import Pull
-
-MAX_TITLE = 256
 
 Outcome = Literal["opened", "pushed", "ready", "queued", "abandoned"]
 
@@ -148,10 +147,11 @@ class Work:
             branch = self.manifest.branch
             with self.clone.locked():
                 self.clone.fetch([branch])
+            rebase = shlex.join(["git", "rebase", f"origin/{branch}"])
             raise Failed.because(
                 "refused",
                 f"{code(branch)} has commits on GitHub that you lack. "
-                f"Run {code(f'git rebase origin/{branch}')}, and try again.",
+                f"Run {code(rebase, limit=1000)}, and try again.",
             ) from None
 
     def _open_draft(self) -> Pull:
@@ -160,9 +160,10 @@ class Work:
             title, link = github.title(number), f"Closes #{number}"
         else:
             subjects = self.clone.here.git("log", "--format=%s", f"{remote(manifest.base)}..HEAD")
-            title, link = subjects.split("\n")[-1] or manifest.task, f"Task: {manifest.task}"
-        body = f"{link}\n\nAgent: {manifest.agent}\n"
-        return github.open_draft(manifest.branch, manifest.base, title[:MAX_TITLE], body)
+            title, link = subjects.split("\n")[-1], f"Task: {code(manifest.task)}"
+        body = f"{link}\n\nAgent: {code(manifest.agent)}\n"
+        title = titles.borrowed(title) or manifest.task
+        return github.open_draft(manifest.branch, manifest.base, title, body)
 
     def _require_committed(self) -> None:
         if self.clone.here.has_uncommitted_work():
