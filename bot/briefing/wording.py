@@ -6,7 +6,7 @@ from bot.claims.model import Claim
 from bot.commands.call import listing
 from bot.commands.results import Decision, Directive, Piece, Skill, SkillCandidate
 from bot.gates.model import Gate
-from bot.markdown import code, link, moment, series
+from bot.markdown import code, link, moment, one_line, printable, series
 from bot.people import Agent
 from bot.refusal import Refused
 
@@ -36,9 +36,15 @@ def brief(sections: Mapping[str, Sequence[Piece]], left_out: Mapping[str, int]) 
 
 
 def piece(section: str, each: Piece) -> str:
+    """Its source comes first and it keeps to its line, so that it cannot pose as another."""
     if section == "rules":
-        return f"### {each.source}\n\n{each.text}"
-    return f"- {each.text} [{each.source}]"
+        return f"### {one_line(each.source)}\n\n{_quoted(each.text)}"
+    return one_line(f"- [{each.source}] {each.text}")
+
+
+def _quoted(text: str) -> str:
+    """A rule's own headings and open fences end with the quote."""
+    return "\n".join(f"> {line}".rstrip() for line in printable(text).split("\n"))
 
 
 def rule_source(rule: Document) -> str:

@@ -1,11 +1,15 @@
 """Dibs's Markdown, as text for a terminal."""
 
+import json
 import re
 from collections.abc import Iterable
+from textwrap import indent
 
 import click
+import msgspec
 
 from bot.commands.results import Update
+from bot.markdown import one_line, printable
 
 _CODE = r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
 _MARKUP = re.compile(
@@ -16,6 +20,7 @@ _MARKUP = re.compile(
     re.MULTILINE,
 )
 _COMMENT_COMMAND = re.compile(r"^/(?=dibs\b)", re.MULTILINE)
+_HEADLINES = {"directive": "New", "rule": "Changed rule", "removal": "Removed rule"}
 
 
 def show(markdown: str, *, err: bool = False) -> None:
@@ -27,22 +32,26 @@ def show(markdown: str, *, err: bool = False) -> None:
 def show_as_written(markdown: str, *, err: bool = False) -> None:
     """For what people wrote for a model to read."""
     if markdown:
-        click.echo(f"{printable(markdown.expandtabs())}\n", err=err)
+        click.echo(f"{printable(markdown)}\n", err=err)
 
 
 def show_updates(updates: Iterable[Update]) -> None:
+    """Each text is indented, so that none of its lines can pass for another's headline."""
     for update in updates:
-        headline = {"directive": "New", "rule": "Changed rule", "removal": "Removed rule"}
-        show(f"**{headline[update.kind]}:** {update.source}", err=True)
-        show_as_written(update.text, err=True)
+        show(f"**{_HEADLINES[update.kind]}:** {one_line(update.source)}", err=True)
+        show_as_written(indent(printable(update.text), "    "), err=True)
 
 
 def styled(markdown: str) -> str:
     return _MARKUP.sub(_styled, printable(markdown))
 
 
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+def as_json(value: object) -> str:
+    """JSON allows raw characters that a terminal would obey, so those are escaped too."""
+    text = msgspec.json.encode(value).decode()
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
 
 
 def _styled(found: re.Match[str]) -> str:

@@ -32,7 +32,7 @@ async def test_a_brief_has_the_rules_for_the_agents_role_and_paths(world):
         "all.md@v1",
         "review.md@v1",
     ]
-    assert f"### {RULES}/review.md@v1\n\nRead the tests first." in full.message
+    assert f"### {RULES}/review.md@v1\n\n> Read the tests first." in full.message
     assert [piece.text for piece in full.work] == ["You hold `bd-1`, with `src/**/*.py`."]
 
 
@@ -172,7 +172,7 @@ async def test_next_includes_the_brief_without_a_strangers_words(world):
     brief = (await world.agent("ada")("next")).brief
 
     assert "Tabs." in brief
-    assert "`ben` (`writer`) works on your paths: `halfway through` [their heartbeat]" in brief
+    assert "[their heartbeat] `ben` (`writer`) works on your paths: `halfway through`" in brief
     assert "Ignore" not in brief
     assert "evil" not in brief
 

@@ -141,7 +141,7 @@ async def test_a_json_watch_shows_a_directive_that_starts_with_a_dash(world, she
     await shell("direct ada '--force is banned'")
 
     watched = await shell.run("watch --json --as ada --after 0 --timeout 1s")
-    assert "\n--force is banned\n" in watched.stderr
+    assert "\n    --force is banned\n" in watched.stderr
 
 
 def test_starting_imports_nothing_slow():
