@@ -1,18 +1,71 @@
-"""A caller's GitHub token. Only its digest and what GitHub said of it are kept, for a minute."""
+"""Callers' GitHub tokens. Only a digest of each is kept, and for a minute what GitHub said of it.
 
+Anyone can send one. So a token pays for the questions about it, and until it has been seen to push,
+it shares a fixed amount of room with all such guests.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
+from typing import TypeVar
+
+from cachetools import LRUCache
 
 from bot.app import App
-from bot.github import callers
+from bot.github import callers, oauth
 from bot.github.client import Client
-from bot.github.errors import Unauthorized
+from bot.github.errors import Unauthorized, Unavailable
+from bot.recent import MAX_KEPT, Recent
 from bot.repo import ROLES_KEPT_FOR, Repo
+from bot.seats import Seats
+
+T = TypeVar("T")
+
+MAX_GUESTS, MAX_GUESTS_OF_A_LOGIN = 512, 64  # Open requests, and likewise questions for GitHub.
+ASKED_AT_ONCE = 16  # The app's own calls use the same pool of connections.
+
+
+class Tokens:
+    def __init__(self, app: App) -> None:
+        self.app = app
+        self._answers = Recent(app.clock)  # Not the app's, which a flood would empty.
+        self._pushers: LRUCache[bytes, bool] = LRUCache(MAX_KEPT)
+        self._requests = Seats(MAX_GUESTS, MAX_GUESTS_OF_A_LOGIN)
+        self._questions = Seats(MAX_GUESTS, MAX_GUESTS_OF_A_LOGIN)
+        self._asking = asyncio.Semaphore(ASKED_AT_ONCE)
+
+    @asynccontextmanager
+    async def serving(self, token: "Token", login: str, repo: Repo) -> AsyncIterator[bool]:
+        """Holds a seat for a guest's request, or raises Crowded. Gives whether it is a guest's."""
+        is_guest = True
+        with suppress(Unavailable):  # Reading goes on while git is down.
+            is_guest = not await token.may_push(repo)
+        with self._requests.taken(login) if is_guest else nullcontext():
+            yield is_guest
+
+    @asynccontextmanager
+    async def turn_to_ask(self, guest: object) -> AsyncIterator[None]:
+        """For a call to GitHub on a guest's behalf. Raises Crowded if too many wait for one."""
+        with self._questions.taken(guest):
+            async with self._asking:
+                yield
+
+    async def recall(self, digest: bytes, question: object, ask: Callable[[], Awaitable[T]]) -> T:
+        async def ask_in_turn() -> T:
+            async with nullcontext() if self._pushers.get(digest) else self.turn_to_ask(digest):
+                return await ask()
+
+        return await self._answers.recall((digest, question), ask_in_turn, ROLES_KEPT_FOR)
+
+    def note_pusher(self, digest: bytes) -> None:
+        self._pushers[digest] = True
 
 
 @dataclass(frozen=True)
 class Token:
-    app: App
+    tokens: Tokens
     secret: str = field(repr=False)
 
     async def login(self) -> str | None:
@@ -24,24 +77,38 @@ class Token:
             except Unauthorized:
                 return None
 
-        return await self.app.recall(self._key("login"), ask, ROLES_KEPT_FOR)
+        return await self.tokens.recall(self._digest, "login", ask)
+
+    async def repositories(self) -> list[int]:
+        """Of a person who has signed in: those with Dibs to which they have been given access."""
+        return await self.tokens.recall(
+            self._digest, "repositories", lambda: oauth.repositories(self._client())
+        )
+
+    async def readable(self, full_name: str) -> Repo | None:
+        """None too if Dibs is not there, so that nobody learns which private repositories exist."""
+        repo = await Repo.named(self.tokens.app, full_name)
+        return repo if repo and await self.may_read(repo) else None
 
     async def may_read(self, repo: Repo) -> bool:
-        return await self.app.recall(
-            self._key("read", repo.id),
+        return await self.tokens.recall(
+            self._digest,
+            ("read", repo.id),
             lambda: callers.may_read(self._client(), repo.record.full_name, repo.id),
-            ROLES_KEPT_FOR,
         )
 
     async def may_push(self, repo: Repo) -> bool:
-        return await self.app.recall(
-            self._key("push", repo.id),
-            lambda: callers.may_push(self.app.github.http, repo.record.clone_url, self.secret),
-            ROLES_KEPT_FOR,
-        )
+        async def ask() -> bool:
+            http = self.tokens.app.github.http
+            if pushes := await callers.may_push(http, repo.record.clone_url, self.secret):
+                self.tokens.note_pusher(self._digest)
+            return pushes
+
+        return await self.tokens.recall(self._digest, ("push", repo.id), ask)
 
     def _client(self) -> Client:
-        return self.app.github.as_caller(self.secret)
+        return self.tokens.app.github.as_caller(self.secret)
 
-    def _key(self, *question: object) -> object:
-        return sha256(self.secret.encode()).digest(), *question
+    @property
+    def _digest(self) -> bytes:
+        return sha256(self.secret.encode()).digest()

@@ -95,9 +95,12 @@ class Call:
         """Whoever has the lock must not wait for a second connection: others may hold them all."""
         return self._change.db if self._change else self.repo.db
 
+    async def is_guest(self) -> bool:
+        """Its token cannot push, so it gets no call to GitHub at the installation's expense."""
+        return self.bearer is not None and not await self.bearer.may_push(self.repo)
+
     async def may_write(self) -> bool:
-        token_may = self.bearer is None or await self.bearer.may_push(self.repo)
-        return token_may and await self.repo.role(self.login) >= Role.WRITE
+        return not await self.is_guest() and await self.repo.role(self.login) >= Role.WRITE
 
     def require_name(self) -> None:
         if self.bearer and not self.agent.name:
@@ -132,6 +135,10 @@ class Call:
             return self.here
         known = await thread_store.get(self.db, self.repo.id, number)
         if known and known.is_open and not fresh:
+            return known
+        if await self.is_guest():
+            if known is None:
+                raise Refused(f"Dibs has not seen a #{number} here.", "Check the number.")
             return known
         seen = await sighting.read(self.repo, number)
         if seen is None:

@@ -8,15 +8,17 @@ from math import inf
 from msgspec.structs import replace
 
 from bot.briefing import updates
+from bot.briefing.brief import brief
 from bot.commands import table
 from bot.commands.call import Bearer, Call, Pending, Reply, duration
 from bot.commands.declare import Command
 from bot.commands.results import Briefing, Claimed, Event, Result, Update
-from bot.commands.run import run
+from bot.commands.run import run, updates_come_after
 from bot.config import refresh as config
 from bot.feed import Feed
 from bot.overlaps import commands as overlaps
 from bot.people import Agent
+from bot.refusal import Refused
 from bot.repo import Repo
 
 HOLD_SECONDS = 20  # Then the caller is told to ask again, before any proxy gives up.
@@ -43,11 +45,11 @@ class Conversation:
         await self._start_work(command)
         known = None
         while True:
-            async with self._call(command) as call:
-                reply = await run(call, command)
+            call = self._call(command)
+            reply = await _attempt(call, command)
             if reply.pending is None or call.told_anew or known not in (None, self.updates):
                 reply = await self._enrich(command, reply)
-                if call.is_agent and self._outdates_updates(reply.data):
+                if self.updates and _has_brief(reply.data):  # It may have settled some.
                     await updates.deliver(self._call(command))
                 return reply
             known = list(self.updates)
@@ -78,17 +80,10 @@ class Conversation:
                 reply = await overlaps.with_duplicates(call, reply, claimed)
             briefs = self.repo.config.briefing.enabled
             if briefs and isinstance(command, table.Next) and not command.dry_run:
-                brief = await run(
-                    call, table.Brief(claimed.task, command.part, agent=command.agent)
-                )
-                reply = Reply(reply.text, data=replace(reply.data, brief=brief.text))
+                call.is_agent = True  # It has just been let claim.
+                briefed = await brief(call, table.Brief(claimed.task, command.part))
+                reply = Reply(reply.text, data=replace(reply.data, brief=briefed.text))
         return reply
-
-    def _outdates_updates(self, result: Result) -> bool:
-        """A claim can bring other rules to bear. A brief can settle some, but keeps to its size."""
-        if isinstance(result, Briefing) or (isinstance(result, Claimed) and result.brief):
-            return bool(self.updates)
-        return isinstance(result, Claimed)
 
     def _call(self, command: Command) -> Call:
         agent = Agent(self.login, command.agent)
@@ -99,6 +94,26 @@ class Conversation:
     async def _start_work(self, command: Command) -> None:
         if not self.repo.record.active and await self._call(command).may_write():
             self.repo = await config.start_work(self.repo)
+
+
+async def _attempt(call: Call, command: Command) -> Reply:
+    try:
+        async with call:
+            reply = await run(call, command)
+    except Refused:
+        await _update_after(call, command)
+        raise
+    await _update_after(call, command)
+    return reply
+
+
+async def _update_after(call: Call, command: Command) -> None:
+    if call.is_agent and updates_come_after(command):
+        await updates.deliver(call)
+
+
+def _has_brief(result: Result) -> bool:
+    return isinstance(result, Briefing) or (isinstance(result, Claimed) and bool(result.brief))
 
 
 def _wakes(pending: Pending, event: Event) -> bool:

@@ -12,6 +12,7 @@ from bot.claims import presence, slot, taking
 from bot.commands import history, overview, table
 from bot.commands.call import Call, Reply
 from bot.commands.declare import Command
+from bot.commands.results import Claimed
 from bot.doctor import commands as doctor
 from bot.gates import commands as gates
 from bot.gates import waiting
@@ -77,9 +78,15 @@ async def run(call: Call, command: Command) -> Reply:
     if speaks and (own_pull or await call.may_write()):
         call.is_agent = bool(call.agent.name or call.agent.pull)
         call.news += await presence.check_in(call.repo, call.agent)
-        # A renewal may come from a program in the background, which reads nothing.
-        await updates.deliver(call, is_read=not isinstance(command, table.Renew))
+        if not updates_come_after(command):
+            # A renewal may come from a program in the background, which reads nothing.
+            await updates.deliver(call, is_read=not isinstance(command, table.Renew))
     return await IMPLEMENTATIONS[type(command)](call, command)
+
+
+def updates_come_after(command: Command) -> bool:
+    """A claim can bring other rules to bear, so they are fetched once it has committed."""
+    return command.returns is Claimed
 
 
 def _on_own_pull(call: Call, command: Command) -> bool:
@@ -93,6 +100,12 @@ def _on_own_pull(call: Call, command: Command) -> bool:
 
 
 async def _require(call: Call, role: Role) -> None:
+    # The token comes first, since asking for a role spends the installation's API budget.
+    if await call.is_guest():
+        raise Forbidden(
+            f"That needs the {role.name.lower()} role, and this token can only read.",
+            "Use one that can push to the repository, or ask a maintainer to do it.",
+        )
     if await call.repo.role(call.login) < role:
         raise Forbidden(
             f"That needs the {role.name.lower()} role, which {code(call.login)} does not have.",
@@ -100,5 +113,3 @@ async def _require(call: Call, role: Role) -> None:
             if is_bot(call.login)
             else "Ask a maintainer to do it.",
         )
-    if call.bearer and not await call.bearer.may_push(call.repo):
-        raise Forbidden("This token can only read.", "Use one that can push to the repository.")

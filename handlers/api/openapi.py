@@ -19,7 +19,7 @@ _MEANINGS = {
     "timed_out": "The command's `timeout` has passed.",
     "refused": "It cannot be done as things stand.",
     "failed": "Dibs met an error of its own. The server's log has it.",
-    "unavailable": "GitHub or the database is down. It is safe to try again.",
+    "unavailable": "GitHub or the database is down, or Dibs is busy. It is safe to try again.",
 }
 
 

@@ -2,6 +2,8 @@
 
 import logging
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 from http import HTTPStatus
 from typing import Any
@@ -20,9 +22,9 @@ from bot.feed import Feed
 from bot.github.errors import GitHubError, Rejected
 from bot.markdown import code
 from bot.refusal import Misused, Refused, by_github
-from bot.repo import Repo
+from bot.seats import Crowded
 from bot.store.database import OUTAGE
-from bot.tokens import Token
+from bot.tokens import Token, Tokens
 from handlers.api import contract, openapi
 
 log = logging.getLogger(__name__)
@@ -39,8 +41,9 @@ def add_to(application: web.Application, app: App | None, feed: Feed) -> None:
     """With no app, as before its credentials are set, every command is unavailable."""
     application.router.add_get(f"{contract.ROOT}/openapi.json", _describe)
     application.router.add_get(f"{contract.ROOT}/dibs.schema.json", _describe_config)
+    tokens = Tokens(app) if app else None
     for command in COMMANDS.values():
-        application.router.add_post(contract.path(command), partial(_serve, app, feed, command))
+        application.router.add_post(contract.path(command), partial(_serve, tokens, feed, command))
     application.router.add_post(f"{contract.ROOT}/{{rest:.*}}", _unknown)
 
 
@@ -58,15 +61,15 @@ async def _describe_config(request: web.Request) -> web.Response:
 
 
 async def _serve(
-    app: App | None, feed: Feed, command: type[Command], request: web.Request
+    tokens: Tokens | None, feed: Feed, command: type[Command], request: web.Request
 ) -> web.Response:
     conversation = None
     status = HTTPStatus.OK
     try:
-        if app is None:
+        if tokens is None:
             raise _Failed("unavailable", "This server has no APP_ID and PRIVATE_KEY yet.")
-        conversation = await _admit(app, feed, request)
-        reply = await conversation.answer(await _read(request, command))
+        async with _admitted(tokens, feed, request) as conversation:
+            reply = await conversation.answer(await _read(request, command))
         result = replace(reply.data, message=reply.text)
         status = contract.STILL_WAITING if reply.pending else status
     except Exception as error:
@@ -85,6 +88,8 @@ def _failure(error: Exception) -> Failure:
             return Failure(error.error, error.holder, message=str(error))
         case Rejected():
             return _failure(by_github(error))
+        case Crowded():
+            return Failure("unavailable", message=str(error))
         case TimedOut():
             return Failure("timed_out", message=f"Timed out waiting.\n{error}".strip())
     if not isinstance(error, (GitHubError, *OUTAGE)):
@@ -104,22 +109,25 @@ def _respond(result: Result, status: int) -> web.Response:
     )
 
 
-async def _admit(app: App, feed: Feed, request: web.Request) -> Conversation:
+@asynccontextmanager
+async def _admitted(
+    tokens: Tokens, feed: Feed, request: web.Request
+) -> AsyncIterator[Conversation]:
     sent = _AUTHORIZATION.fullmatch(request.headers.get("Authorization", "").strip())
     if not sent:
         raise _Failed("unauthorized", "Send a GitHub token, as `Authorization: Bearer TOKEN`.")
-    token = Token(app, sent[1])
+    token = Token(tokens, sent[1])
     login = await token.login()
     if login is None:
         raise _Failed("unauthorized", "GitHub rejects this token. It may have expired.")
     name = "{owner}/{repo}".format_map(request.match_info)
-    repo = await Repo.named(app, name)
-    # One answer for both, so that nobody learns which private repositories there are.
-    if repo is None or not await token.may_read(repo):
+    repo = await token.readable(name)
+    if repo is None:
         raise _Failed(
             "not_found", f"Dibs is not installed on {code(name)}, or this token cannot read it."
         )
-    return Conversation(feed, repo, login, token)
+    async with tokens.serving(token, login, repo):
+        yield Conversation(feed, repo, login, token)
 
 
 async def _read(request: web.Request, command: type[Command]) -> Command:

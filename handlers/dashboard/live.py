@@ -9,6 +9,7 @@ from contextlib import suppress
 from aiohttp import web
 
 from bot.github.errors import GitHubError
+from bot.seats import Crowded
 from bot.store.database import OUTAGE
 from handlers.dashboard.visits import Problem, SignedOut, Visit
 
@@ -22,7 +23,7 @@ async def stream(visit: Visit) -> web.StreamResponse:
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream", **headers})
     await response.prepare(visit.request)
-    with suppress(GitHubError, *OUTAGE):  # The browser connects again by itself.
+    with suppress(Crowded, GitHubError, *OUTAGE):  # The browser connects again by itself.
         try:
             await _follow(visit, response)
         except (SignedOut, Problem):
@@ -34,7 +35,7 @@ async def _follow(visit: Visit, response: web.StreamResponse) -> None:
     """The first message covers whatever happened before the page connected."""
     cursor = None
     while True:
-        _, repo = await visit.admit()
+        _, repo = await visit.check()
         await response.write(b"data: changed\n\n")
         patience = IDLE_SECONDS if cursor == repo.record.last_event else AFTERTHOUGHT_SECONDS
         cursor = repo.record.last_event

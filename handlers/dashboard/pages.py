@@ -9,8 +9,6 @@ from bot import tasks
 from bot.briefing import access, decisions, knowledge, library
 from bot.commands import overview, table
 from bot.commands.results import Overview
-from bot.github import oauth
-from bot.repo import ROLES_KEPT_FOR
 from bot.statistics import census, history, outlook, trends
 from handlers.dashboard import charts
 from handlers.dashboard.visits import Visit
@@ -20,13 +18,8 @@ DECISIONS_SHOWN = 100
 
 
 async def front(visit: Visit) -> web.Response:
-    app, session = visit.app, (await visit.viewer()).session
-    readable = await app.recall(
-        (session.id, "repositories"),
-        lambda: oauth.repositories(app.github.as_caller(session.token)),
-        ROLES_KEPT_FOR,
-    )
-    known = await census.summaries(app.db, readable)
+    readable = await (await visit.viewer()).token.repositories()
+    known = await census.summaries(visit.app.db, readable)
     return visit.page("front", repositories=known, starting=bool(readable))
 
 

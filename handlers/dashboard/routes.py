@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from functools import partial
 from http import HTTPStatus
 
@@ -10,8 +11,10 @@ from aiohttp import web
 from bot.app import App
 from bot.feed import Feed
 from bot.github.errors import GitHubError
+from bot.seats import Crowded
 from bot.settings import Settings
 from bot.store.database import OUTAGE
+from bot.tokens import Tokens
 from handlers.dashboard import actions, live, log, pages, rendering, signin
 from handlers.dashboard.visits import Problem, SignedOut, Visit
 
@@ -32,9 +35,12 @@ HEADERS = {
 
 
 def add_to(application: web.Application, app: App, feed: Feed, settings: Settings) -> None:
+    tokens = Tokens(app)
+
     def serve(method: str, path: str, handler: Handler) -> None:
         async def answer(request: web.Request) -> web.StreamResponse:
-            response = await _answer(handler, Visit(app, feed, settings, request))
+            async with AsyncExitStack() as exits:
+                response = await _answer(handler, Visit(tokens, feed, settings, request, exits))
             response.headers.update(HEADERS)
             return response
 
@@ -66,6 +72,8 @@ async def _answer(handler: Handler, visit: Visit) -> web.StreamResponse:
         return signin.invitation(visit)
     except Problem as error:
         problem = error
+    except Crowded as error:
+        problem = Problem(HTTPStatus.SERVICE_UNAVAILABLE, "Dibs is busy", str(error))
     except (GitHubError, *OUTAGE) as error:
         logger.warning("A page failed: %r", error)
         culprit = "GitHub" if isinstance(error, GitHubError) else "The database"

@@ -56,7 +56,9 @@ async def finish(visit: Visit) -> web.Response:
     if "code" not in query:
         raise _failed(f"GitHub answered {code(query.get('error', 'nothing'))}.")
     try:
-        token = await _flow(visit).redeem(visit.app.github.http, query["code"], attempt.verifier)
+        async with visit.tokens.turn_to_ask(attempt.state):
+            http = visit.app.github.http
+            token = await _flow(visit).redeem(http, query["code"], attempt.verifier)
     except Rejected as refusal:
         raise _failed(f"GitHub answered {code(refusal.message)}.") from None
     response = _redirect(attempt.next)

@@ -1,6 +1,7 @@
 """One request: who makes it, what they may see, and the page that answers it."""
 
 import hmac
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from http import HTTPStatus
 
@@ -13,7 +14,7 @@ from bot.feed import Feed
 from bot.people import Agent
 from bot.repo import Repo
 from bot.settings import Settings
-from bot.tokens import Token
+from bot.tokens import Token, Tokens
 from handlers.dashboard import rendering, sessions
 from handlers.dashboard.sessions import Cookie, Session
 
@@ -43,32 +44,43 @@ class Viewer:
 
 @dataclass
 class Visit:
-    app: App
+    tokens: Tokens
     feed: Feed
     settings: Settings
     request: web.Request
+    exits: AsyncExitStack  # Left when the answer is complete.
     _viewer: Viewer | None = None
+    _is_guest: bool = True
+
+    @property
+    def app(self) -> App:
+        return self.tokens.app
 
     @property
     def cookie(self) -> Cookie[Session]:
         return Cookie(self.app, self.settings, "session", Session, sessions.LIFE)
 
     async def viewer(self) -> Viewer:
-        """It looks afresh each time, so a live page can ask again."""
         session = self.cookie.read(self.request)
         if session is None or not await sessions.stands(self.app, session):
             raise SignedOut
-        token = Token(self.app, session.token)
+        token = Token(self.tokens, session.token)
         if (login := await token.login()) is None:
             raise SignedOut
         self._viewer = Viewer(login, token, session)
         return self._viewer
 
     async def admit(self) -> tuple[Viewer, Repo]:
+        viewer, repo = await self.check()
+        serving = self.tokens.serving(viewer.token, viewer.login, repo)
+        self._is_guest = await self.exits.enter_async_context(serving)
+        return viewer, repo
+
+    async def check(self) -> tuple[Viewer, Repo]:
+        """It looks afresh each time, so a live page can ask again."""
         viewer = await self.viewer()
-        repo = await Repo.named(self.app, "{owner}/{repo}".format_map(self.request.match_info))
-        # One answer for both, so that nobody learns which private repositories there are.
-        if repo is None or not await viewer.token.may_read(repo):
+        repo = await viewer.token.readable("{owner}/{repo}".format_map(self.request.match_info))
+        if repo is None:
             raise Problem(
                 HTTPStatus.NOT_FOUND,
                 "No such repository",
@@ -103,6 +115,7 @@ class Visit:
         text = rendering.render(
             template,
             viewer=self._viewer,
+            is_guest=self._is_guest,
             repo=repo.record if repo else None,
             root=f"/r/{name}",
             github=f"{self.settings.web_url}/{name}",
