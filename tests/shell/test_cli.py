@@ -210,7 +210,7 @@ async def test_start_has_the_brief_and_a_later_change_shows_until_it_is_acknowle
     await world.admin.commit("main", {rule: "Use spaces.\x1b[2J"})
 
     told = (await worktree.run("heartbeat nearly there")).stderr
-    assert f"Changed rule: {rule}@v2\nUse spaces. [2J" in told
+    assert f"Changed rule: {rule}@v2\n    Use spaces. [2J" in told
     assert len((await worktree("claims")).updates) == 1
     assert "Use spaces." in (await worktree.run("ack")).stderr
     assert (await worktree("claims")).updates == []
