@@ -8,7 +8,7 @@ import jinja2
 from aiohttp import web
 
 from bot import tasks
-from bot.markdown import moment
+from bot.markdown import moment, printable
 from handlers.dashboard import formats
 
 ASSETS = {"style.css": "text/css", "live.js": "text/javascript", "icon.svg": "image/svg+xml"}
@@ -38,6 +38,8 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        # Escaping leaves in the controls that reverse or hide the rest of a line.
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters |= {
         "age": formats.age,

@@ -127,7 +127,8 @@ def _watch(session: Session, command: table.Watch) -> int:
         while True:
             session.notice("")
             if session.as_json:
-                click.echo(msgspec.json.Encoder().encode_lines(found.events), nl=False)
+                for event in found.events:
+                    click.echo(terminal.as_json(event))
             else:
                 terminal.show(found.message)
             if time.monotonic() >= deadline:

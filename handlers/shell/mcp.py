@@ -16,6 +16,7 @@ from bot.commands.declare import Command, Way
 from bot.commands.results import Claimed, Leases, Result
 from bot.commands.table import COMMANDS, Renew
 from bot.people import Role
+from handlers.shell import terminal
 from handlers.shell.client import Client, Failed
 
 RENEW_SECONDS = 10  # Or a third of the shortest lease, if that is less.
@@ -79,7 +80,7 @@ class Session:
         if isinstance(result, Claimed | Leases):
             self._called.set()  # A new lease may be a short one.
         return types.CallToolResult(
-            content=[types.TextContent(type="text", text=msgspec.json.encode(result).decode())],
+            content=[types.TextContent(type="text", text=terminal.as_json(result))],
             structured_content=msgspec.to_builtins(result),
             is_error=failed,
         )

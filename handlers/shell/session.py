@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 
 import click
-import msgspec
 from msgspec.structs import replace
 
 from bot.commands.results import Acknowledged, Briefing, Result, Update
@@ -94,7 +93,7 @@ class Session:
         self.pass_on_news()
         if self.as_json:
             result = replace(result, news=tuple(self.news), updates=tuple(self.updates))
-            click.echo(msgspec.json.encode(result))
+            click.echo(terminal.as_json(result))
         elif isinstance(result, Briefing):
             terminal.show_as_written(result.message)
         else:
