@@ -4,6 +4,8 @@ from datetime import timedelta
 
 import pytimeparse2  # type: ignore[import-untyped]
 
+from bot import typed
+
 SHORTEST, LONGEST = timedelta(seconds=1), timedelta(days=365)
 _MAX_CHARACTERS = 60
 _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
@@ -12,7 +14,7 @@ _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 def parse_duration(text: str) -> timedelta:
     """Read `30m`, `1h30m` or `2 hours`. Raises ValueError, saying what was expected."""
     # Tidied and bounded first, because the library's patterns backtrack on runs of spaces.
-    tidy = " ".join(word for word in text.lower().split() if word != "and")
+    tidy = " ".join(word for word in typed.keyword(text).split() if word != "and")
     seconds = pytimeparse2.parse(tidy) if len(tidy) <= _MAX_CHARACTERS else None
     if not isinstance(seconds, int | float):
         raise ValueError("expected a duration such as `30m` or `2 hours`")

@@ -2,28 +2,36 @@
 
 import re
 
+from bot import typed
 from bot.markdown import code
 
-_NUMBER = re.compile(
-    r"(?:https?://[^/\s]+/(?P<linked>[\w.-]+/[\w.-]+)/(?:issues|pull)/"
-    r"|(?P<named>[\w.-]+/[\w.-]+)#|#|gh-)?"
-    r"(?P<number>[0-9]{1,9})(?:[/?#]\S*)?",
-    re.IGNORECASE,
+_REPOSITORY = r"(?P<repository>[\w.-]+/[\w.-]+)"
+_NUMBER = r"(?P<number>[0-9]{1,9})"
+_ADDRESS = rf"(?:(?:https?://)?[^/\s]+/)?{_REPOSITORY}/(?:issues|pull)/{_NUMBER}(?:[/?#]\S*)?"
+_THREADS = (
+    re.compile(rf"(?:{_REPOSITORY}#|(?:pr ?|issue ?)?#|gh-)?{_NUMBER}"),
+    re.compile(rf"<?{_ADDRESS}>?"),
+    re.compile(rf"\[[^\]]*\]\({_ADDRESS}\)"),
 )
 _OUTSIDE_ID = re.compile(r"(?![0-9]+$)\w[\w.-]{0,63}")
 
 
 def parse(text: str, repository: str) -> str:
     """The one spelling of a task. Raises ValueError with the reason if it is none."""
-    text = text.strip().rstrip(".,;!")
-    if found := _NUMBER.fullmatch(text):
-        other = found["linked"] or found["named"]
-        if other and other.lower() != repository.lower():
+    if named := thread(text):
+        if named[0] not in ("", repository.lower()):
             raise ValueError(f"{code(text)} is in another repository.")
-        return str(int(found["number"]))
-    if _OUTSIDE_ID.fullmatch(text):
-        return text.lower()
+        return str(named[1])
+    if outside := _OUTSIDE_ID.fullmatch(typed.keyword(text)):
+        return outside[0]
     raise ValueError(f"{code(text)} is not an issue, a pull request or a task id.")
+
+
+def thread(text: str) -> tuple[str, int] | None:
+    """The repository that the text names, in lower case or else empty, and the number."""
+    plain = typed.keyword(text)
+    found = next(filter(None, (form.fullmatch(plain) for form in _THREADS)), None)
+    return (found["repository"] or "", int(found["number"])) if found else None
 
 
 def number(task: str) -> int | None:

@@ -4,7 +4,9 @@ from enum import Flag, auto
 from typing import Annotated, ClassVar
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import force_setattr
 
+from bot import typed
 from bot.commands.results import Result
 from bot.people import Role
 
@@ -50,3 +52,12 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     agent: Annotated[Text, option("The agent to act as.", "NAME", Way.COMMENT | Way.HTTP)] = field(
         default="", name="as"
     )
+
+    def __post_init__(self) -> None:
+        """Here, so that pasted text reads the same on every way in."""
+        for name in self.__struct_fields__:
+            match getattr(self, name):
+                case str(text):
+                    force_setattr(self, name, typed.value(text))
+                case tuple(texts):
+                    force_setattr(self, name, tuple(map(typed.value, texts)))

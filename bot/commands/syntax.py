@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from collections.abc import Iterator
 from functools import cache
 from itertools import takewhile
 from typing import Any
@@ -11,8 +10,10 @@ import click
 import msgspec
 from msgspec import inspect
 
+from bot import typed
 from bot.commands.declare import Command, Way
 from bot.commands.table import COMMANDS, Help
+from bot.commands.words import Word, split, without_asides
 from bot.markdown import code, own_lines
 from bot.refusal import Misused
 
@@ -20,40 +21,43 @@ MAX_COMMANDS = 20
 MAX_LINE = 2000
 
 _PREFIX = re.compile(r"/dibs(?:\s+|[:,]\s*|$)", re.IGNORECASE)
-_PLAIN_QUOTES = str.maketrans("\u201c\u201d\u201e\u2018\u2019", '"""\'\'')
-# Phones turn `--` into a dash.
-_LONG_DASH = re.compile(r"^[\u2013\u2014]-?(?=\w)")
-# An apostrophe inside a word is no quote, as it would be to a shell.
-_WORD = re.compile(r"""(?P<flag>\S+?=)??(?P<quote>["'])(?P<quoted>.*?)(?P=quote)(?!\S)|\S+""")
+_LONGEST_GUESSED = 40
+_TOO_LONG = "…\n"  # Stands for all the commands of a comment that is past a limit.
 
 
 def command_lines(comment: str) -> list[str]:
     """What follows each `/dibs` that starts a line. One past a limit is kept, to be refused."""
     if "dibs" not in comment.lower():
         return []
-    found = [line[prefix.end() :] for line in own_lines(comment) if (prefix := _PREFIX.match(line))]
-    if len(found) > MAX_COMMANDS:
-        return ["\n".join(found)[: MAX_LINE + 1]]
+    lines = own_lines(comment, ticks=True)
+    found = [line[prefix.end() :] for line in lines if (prefix := _PREFIX.match(line))]
+    if len(found) > MAX_COMMANDS or _is_cut_short(comment):
+        return [_TOO_LONG]
     return [line[: MAX_LINE + 1] for line in found]
 
 
+def _is_cut_short(comment: str) -> bool:
+    """Whether what looks like a command lies past the lines that are read."""
+    return any(map(_PREFIX.match, comment.splitlines()[typed.MAX_LINES :]))
+
+
 def parse(line: str) -> Command:
-    if "\n" in line:
-        raise Misused(f"A comment can hold {MAX_COMMANDS} commands.", "Split it up.")
+    if line == _TOO_LONG:
+        limit = f"{MAX_COMMANDS} commands, in its first {typed.MAX_LINES:,} lines"
+        raise Misused(f"A comment can hold {limit}.", "Split it up.")
     if len(line) > MAX_LINE:
         raise Misused(f"A command can have {MAX_LINE} characters.", "Shorten it.")
-    words = _words(line)
+    words = split(line)
     if not words:
         return Help()
-    command, arguments = find(words)
+    command, arguments = find([word.text for word in words])
     if Way.COMMENT not in command.ways:
         raise Misused(
             f"A comment cannot wait for an answer, as `{command.name}` does.",
             f"Run `dibs {command.name}` in a shell.",
         )
-    if _rest(command):
-        arguments = _with_text_as_typed(command, line)
-    if "--help" in map(str.lower, takewhile("--".__ne__, arguments)):
+    arguments = _with_text(command, line, words) if _rest(command) else without_asides(arguments)
+    if "--help" in takewhile("--".__ne__, arguments):
         return Help(tuple(command.name.split()))
     try:
         with parser(command).make_context(command.name, arguments) as context:
@@ -63,16 +67,16 @@ def parse(line: str) -> Command:
         raise Misused(code(problem), f"Usage: `/dibs {usage(command)}`.") from None
 
 
-def _with_text_as_typed(command: type[Command], line: str) -> list[str]:
+def _with_text(command: type[Command], line: str, spans: list[Word]) -> list[str]:
     """The arguments of one that takes free text. Its options count only before or after that."""
-    words, typed = _words(line), list(_split(line))
+    words = [word.text for word in spans]
     parameters = parser(command).params
     flags = {flag for each in parameters for flag in _flags(each)}
     before_text = sum(isinstance(each, click.Argument) for each in parameters) - 1
 
     def option_size(word: str) -> int:
         """How many words the option has that starts with this one, if any does."""
-        flag, equals, _ = word.lower().partition("=")
+        flag, equals, _ = word.partition("=")
         return 0 if flag not in flags else 1 if equals else 2
 
     options: list[str] = []
@@ -88,10 +92,10 @@ def _with_text_as_typed(command: type[Command], line: str) -> list[str]:
         start += size or 1
     while sizes := [n for n in (1, 2) if n <= end - start and option_size(words[end - n]) == n]:
         end -= sizes[0]
-    if end - start > 1:
-        positional.append(line[typed[start].start() : typed[end - 1].end()])
-    else:  # Quotes around the whole of it are no part of it.
-        positional += words[start:end]
+    if end - start == 1 and spans[start].is_quoted:  # Quotes around all of it are no part of it.
+        positional.append(words[start])
+    elif start < end:
+        positional.append(line[spans[start].start : spans[end - 1].end])
     if " ".join(positional).lower() == "--help":
         return positional
     return [*options, *words[end:], "--", *positional]
@@ -99,14 +103,14 @@ def _with_text_as_typed(command: type[Command], line: str) -> list[str]:
 
 def find(words: list[str]) -> tuple[type[Command], list[str]]:
     """The command that these words start with, and the rest of them."""
-    lowered = [word.lower().rstrip(".!") for word in words[:2]]
+    lowered = [typed.keyword(word[:_LONGEST_GUESSED]) for word in words[:2]]
     for length in (2, 1):
         if command := COMMANDS.get(" ".join(lowered[:length])):
             return command, words[length:]
     spellings = (" ".join(lowered), lowered[0])
     likeness, nearest = max(
-        (difflib.SequenceMatcher(None, typed, name).ratio(), name)
-        for typed in spellings
+        (difflib.SequenceMatcher(None, spelling, name).ratio(), name)
+        for spelling in spellings
         for name in COMMANDS
     )
     group = any(name.startswith(f"{lowered[0]} ") for name in COMMANDS)
@@ -127,7 +131,10 @@ def build(command: type[Command], values: dict[str, Any]) -> Command:
     }
     if (rest := _rest(command)) and isinstance(given.get(rest), tuple):
         given[rest] = " ".join(values[rest]).strip()
-    return msgspec.convert(given, command)
+    try:
+        return msgspec.json.decode(msgspec.json.encode(given), type=command)
+    except UnicodeError:  # A lone surrogate.
+        raise msgspec.ValidationError("An argument is not valid UTF-8") from None
 
 
 def _rest(command: type[Command]) -> str | None:
@@ -193,7 +200,7 @@ def _notes(field: inspect.Field) -> dict[str, Any]:
 def _parameter(field: inspect.Field) -> click.Parameter:
     kind, notes, name = _kind(field), _notes(field), field.encode_name
     many = isinstance(kind, inspect.VarTupleType)
-    value_type: Any = int if _is_number(field) else str
+    value_type: Any = integer if _is_number(field) else str
     metavar = notes.get("placeholder") or name.upper()
     if isinstance(kind, inspect.LiteralType):
         value_type = click.Choice(kind.values, case_sensitive=False)
@@ -209,13 +216,9 @@ def _parameter(field: inspect.Field) -> click.Parameter:
     return click.Option([flag], type=value_type, multiple=many, metavar=metavar, help=help)
 
 
-def _words(line: str) -> list[str]:
-    return [
-        _LONG_DASH.sub("--", (word["flag"] or "") if word["quote"] else word[0])
-        + (word["quoted"] or "")
-        for word in _split(line)
-    ]
-
-
-def _split(line: str) -> Iterator[re.Match[str]]:
-    return _WORD.finditer(line.translate(_PLAIN_QUOTES))
+def integer(text: str) -> int:
+    """Gates and decisions are shown as `#3`."""
+    try:
+        return int(typed.keyword(text).removeprefix("#"))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a whole number.") from None

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from bot import tasks
+from bot import tasks, typed
 from bot.markdown import code, own_lines
 
-_REPOSITORY = re.compile(r"(?:https?://[^/\s]+/)?([\w.-]+/[\w.-]+)(?:#|/(?:issues|pull)/)")
 _DEPENDS = re.compile(
-    r"(?:\[[ x]\] )?[*_]*depends(?P<joint>[-_ ]?)on(?![a-z])[*_ ]*+(?P<colon>:?)(?P<rest>.*)",
-    re.IGNORECASE,
+    rf"""(?:\[[ x]\][ ])?[*_]*depends(?P<joint>[-_ {typed.DASHES}]?)(?:up)?on(?![a-z])
+         [*_ ]*+(?P<colon>[:\uff1a]?)(?P<rest>.*)""",
+    re.IGNORECASE | re.VERBOSE,
 )
+_SEPARATOR = re.compile(r"[,;\u2014]|(?<=[0-9])/(?=#)")
 _LINK = re.compile(r"\[[^\[\]]*\]\((https?://[^()\s]+)\)")
 _ASIDE = re.compile(r"\([^()]*\)")
 _FILLERS = frozenset({"", "and", "&", "+", "pr", "prs", "issue", "issues"})
@@ -30,14 +31,10 @@ class Reference(NamedTuple):
 
 def parse(text: str, here: str) -> Reference:
     """Raises ValueError with the reason if it names no thread."""
-    named = _REPOSITORY.match(text.strip())
-    repository = (named[1] if named else here).lower()
-    try:
-        number = tasks.number(tasks.parse(text, repository))
-    except ValueError:
-        number = None
-    if number is None:
+    named = tasks.thread(text)
+    if named is None:
         raise ValueError(f"{code(text)} is not an issue's or a pull request's number or address.")
+    repository, number = named
     return Reference("" if repository == here.lower() else repository, number)
 
 
@@ -63,7 +60,7 @@ def _declared(body: str, here: str) -> Iterator[str]:
 
 def _named(text: str, here: str) -> list[str]:
     """The references that begin each part. In `3 other services`, a bare number is prose."""
-    parts = [_words(part) for part in re.split("[,;]", _ASIDE.sub(" ", _LINK.sub(r" \1 ", text)))]
+    parts = list(map(_words, _SEPARATOR.split(_ASIDE.sub(" ", _LINK.sub(r" \1 ", text)))))
     has_prose = not all(_spelling(word, here) for words in parts for word in words)
     spelt = (
         (None if has_prose and word.isdecimal() else _spelling(word, here) for word in words)
@@ -73,7 +70,7 @@ def _named(text: str, here: str) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    words = (word.lstrip("*_<").rstrip("*_>.:!") for word in text.split())
+    words = (word.lstrip("*_<\"'").rstrip("*_>.:!\"'") for word in text.split())
     return [word for word in words if word.lower() not in _FILLERS]
 
 

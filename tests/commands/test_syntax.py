@@ -95,7 +95,7 @@ def test_asking_for_help():
         ("/dibs xyzzy", "There is no command `xyzzy`. `/dibs help` lists them all."),
         ("/dibs release --froce", "Usage: `/dibs release [TASK]"),
         ("/dibs gate resolve 99999999999", "Usage: `/dibs gate resolve ID`."),
-        ("/dibs claim\n" * (MAX_COMMANDS + 1), "A comment can hold 20 commands."),
+        ("/dibs claim\n" * (MAX_COMMANDS + 1), "A comment can hold 20 commands"),
         ("/dibs claim " + "x" * MAX_LINE, "A command can have 2000 characters."),
     ],
     ids=lambda text: text[:20],
