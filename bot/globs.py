@@ -1,110 +1,139 @@
 """Path patterns, and the exact answer to whether some path could match two of them.
 
 A path is a sequence of names, and a name a sequence of characters. `**` is to the one what `*` is
-to the other, so one search serves both.
+to the other, so one method serves both. It never backtracks, as the libraries' matchers do.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
 
+from bot import typed
 from bot.markdown import code
-
-T = TypeVar("T")
 
 MAX_LENGTH = 256
 MAX_ALTERNATIVES = 32
+# Of one list's patterns that have wildcards, with their braces written out.
+MAX_LIST_ALTERNATIVES, MAX_LIST_LENGTH = 200, 4000
 
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_TOKEN = re.compile(r"\[([!^]?+)(.[^\]]*)\]|.")
+_TOKEN = re.compile(r"\[[!^]?+.[^\]]*\]|.")
 _RANGE = re.compile(r"(.)(?:-(.))?")
-_FIXED_START, _FIXED_END = re.compile(r"[^*?\[{]*"), re.compile(r"[^*?\]}/]*$")
+_WILDCARD = re.compile(r"[*?\[{]")
 
-
-class _Characters(NamedTuple):
-    ranges: tuple[tuple[int, int], ...]
-    negated: bool = False
-
-    def holds(self, point: int) -> bool:
-        return any(low <= point <= high for low, high in self.ranges) != self.negated
-
-
-_Name = tuple[_Characters | None, ...]  # None is `*`.
-_Path = tuple[_Name | None, ...]  # None is `**`.
+_Runs = list[list[str]]  # The names that stand between `**`s, or the characters between `*`s.
 
 
 def parse(text: str) -> str:
     """The one spelling of a pattern. Raises ValueError with the reason if it is none."""
     if len(text) > MAX_LENGTH:
         raise ValueError(f"A path pattern can have {MAX_LENGTH} characters.")
-    typed = text.strip().replace("\\", "/")
-    names = [name for name in typed.split("/") if name not in ("", ".")]
-    if not typed or not typed.isprintable() or ".." in names:
+    path = typed.value(text).replace("\\", "/")
+    names = [name for name in path.split("/") if name not in ("", ".")]
+    if not path or not path.isprintable() or ".." in names:
         raise ValueError(f"{code(text)} is not a path inside the repository.")
-    is_folder = not names or (typed.endswith("/") and names[-1] != "**")
+    is_folder = not names or (path.endswith("/") and names[-1] != "**")
     pattern = "/".join([*names, "**"] if is_folder else names)
     _alternatives(pattern)
     return pattern
 
 
-@lru_cache(maxsize=65_536)
-def overlap(one: str, other: str) -> bool:
-    shorter, longer = sorted((one, other), key=len)
-    is_its_folder = is_plain(shorter) and longer.startswith(f"{shorter}/")
-    return is_its_folder or any(_paths_meet(a, b) for a in _compiled(one) for b in _compiled(other))
+def parse_all(texts: Iterable[str]) -> tuple[str, ...]:
+    """Two lists are compared pair by pair, so a list has limits of its own."""
+    patterns = tuple(dict.fromkeys(map(parse, texts)))
+    wild = [each for one in patterns if not is_plain(one) for each in _alternatives(one)]
+    if len(wild) > MAX_LIST_ALTERNATIVES or sum(map(len, wild)) > MAX_LIST_LENGTH:
+        raise ValueError(
+            f"With their braces written out, there can be {MAX_LIST_ALTERNATIVES} patterns with "
+            f"wildcards, of {MAX_LIST_LENGTH:,} characters in all."
+        )
+    return patterns
+
+
+def is_plain(pattern: str) -> bool:
+    return not _WILDCARD.search(pattern)
 
 
 def matching(pattern: str, paths: Iterable[str]) -> list[str]:
     if is_plain(pattern):
         return [path for path in paths if path == pattern or path.startswith(f"{pattern}/")]
-    start, end = (next(fixed.finditer(pattern))[0] for fixed in (_FIXED_START, _FIXED_END))
-    return [
-        path
-        for path in paths
-        if path.startswith(start) and path.endswith(end)
-        if any(_paths_meet(each, _literal(path)) for each in _compiled(pattern))
-    ]
+    matches = _matcher(pattern).fullmatch
+    return [path for path in paths if matches(f"{path}/")]
 
 
-def is_plain(pattern: str) -> bool:
-    return bool(_FIXED_START.fullmatch(pattern))
+@lru_cache(maxsize=16_384)
+def overlap(one: str, other: str) -> bool:
+    for plain, rest in ((one, other), (other, one)):
+        if is_plain(plain):
+            return bool(matching(plain, [rest]) or matching(rest, [plain]))
+    return any(_meet(a, b, _names_meet) for a in _readings(one) for b in _readings(other))
 
 
-def _paths_meet(one: _Path, other: _Path) -> bool:
-    return _sequences_meet(one, other, _names_meet)
+def _meet(one: _Runs, other: _Runs, meet: Callable[[str, str], bool]) -> bool:
+    """Whether some sequence fits both. Between two runs, anything may come."""
+    one, other = sorted((one, other), key=len)
+    if not (all(map(meet, one[0], other[0])) and all(map(meet, one[-1][::-1], other[-1][::-1]))):
+        return False
+    if len(one) > 1:  # Each takes in the other's middle.
+        return True
+    if len(other) == 1:
+        return len(one[0]) == len(other[0])
+    items, start, end = one[0], len(other[0]), len(one[0]) - len(other[-1])
+    for run in other[1:-1]:  # The first place that fits leaves the most room for the rest.
+        while start + len(run) <= end and not all(map(meet, run, items[start:])):
+            start += 1
+        start += len(run)
+    return start <= end
 
 
-@lru_cache(maxsize=65_536)
-def _names_meet(one: _Name, other: _Name) -> bool:
-    return _sequences_meet(one, other, _characters_meet)
+@lru_cache(maxsize=16_384)
+def _names_meet(one: str, other: str) -> bool:
+    return _meet(_characters(one), _characters(other), _characters_meet)
 
 
-def _characters_meet(one: _Characters, other: _Characters) -> bool:
+@lru_cache(maxsize=4096)
+def _characters_meet(one: str, other: str) -> bool:
     """If they share any, they share one at the edge of a range."""
-    edges = {point for low, high in one.ranges + other.ranges for point in (low, high + 1)}
-    return any(one.holds(point) and other.holds(point) for point in edges | {1})
+    both = _ranges(one), _ranges(other)
+    edges = {point for ranges, _ in both for low, high in ranges for point in (low, high + 1)}
+    return any(
+        all(any(low <= point <= high for low, high in ranges) != but for ranges, but in both)
+        for point in edges | {1}
+    )
 
 
-def _sequences_meet(
-    one: Sequence[T | None], other: Sequence[T | None], meet: Callable[[T, T], bool]
-) -> bool:
-    """Whether some sequence fits both. None stands for any run of items, even an empty one."""
-    frontier, seen = [(0, 0)], set()
-    while frontier:
-        i, j = place = frontier.pop()
-        if place in seen or i > len(one) or j > len(other):
-            continue
-        if place == (len(one), len(other)):
-            return True
-        seen.add(place)
-        heads = [*one[i : i + 1], *other[j : j + 1]]
-        items = [head for head in heads if head is not None]
-        if len(items) < len(heads):  # A run either ends here, or takes in the other side's item.
-            frontier += [(i + 1, j), (i, j + 1)]
-        elif len(items) == 2 and meet(*items):
-            frontier.append((i + 1, j + 1))
-    return False
+def _ranges(token: str) -> tuple[list[tuple[int, int]], bool]:
+    """The ranges of code points, and whether it stands for all but those."""
+    if token == "?":
+        return [], True
+    negated = token[1:2] in ("!", "^")
+    members = token[1 + negated : -1] or token
+    return [(ord(low), ord(high or low)) for low, high in _RANGE.findall(members)], negated
+
+
+@lru_cache(maxsize=2048)
+def _matcher(pattern: str) -> re.Pattern[str]:
+    """For a path with a slash after it."""
+    readings = (_expression(each, "(?:[^/]*+/)", _name_expression) for each in _readings(pattern))
+    return re.compile("|".join(readings))
+
+
+def _expression(runs: _Runs, anything: str, spell: Callable[[str], str]) -> str:
+    first, *rest = ("".join(map(spell, run)) for run in runs)
+    middle = "".join(f"(?>{anything}*?{run})" for run in rest[:-1])
+    return f"{first}{middle}{anything}*{rest[-1]}" if rest else first
+
+
+def _name_expression(name: str) -> str:
+    return f"(?>{_expression(_characters(name), '[^/]', _character_expression)}/)"
+
+
+def _character_expression(token: str) -> str:
+    if len(token) == 1:
+        return "[^/]" if token == "?" else re.escape(token)
+    ranges, negated = _ranges(token)
+    members = "".join(rf"\U{low:08x}-\U{high:08x}" for low, high in ranges if low <= high)
+    return f"[^/{members}]" if negated else f"(?!/)[{members}]" if members else "(?!)"
 
 
 def _alternatives(pattern: str) -> list[str]:
@@ -122,36 +151,29 @@ def _alternatives(pattern: str) -> list[str]:
     return list(done)
 
 
-@lru_cache(maxsize=4096)
-def _compiled(pattern: str) -> tuple[_Path, ...]:
+@lru_cache(maxsize=2048)
+def _readings(pattern: str) -> list[_Runs]:
     """Brackets are also taken at their word, since `app/[id]/page.tsx` is a real file's name."""
     readings = []
     for text in _alternatives(pattern):
-        names = [name for name in text.split("/") if name]
-        if names[-1:] == ["**"]:  # What is in a folder, and not the folder's own name.
-            names.append("*")
-        for spelling in (names, [name.replace("[", "[[]") for name in names]):
-            readings.append(tuple(None if name == "**" else _name(name) for name in spelling))
-    return tuple(dict.fromkeys(readings))
+        for spelling in dict.fromkeys([text, text.replace("[", "[[]")]):
+            names = [name for name in spelling.split("/") if name]
+            if names[-1:] == ["**"]:  # What is in a folder, and not the folder's own name.
+                names.append("*")
+            readings.append(_runs(names, "**"))
+    return readings
 
 
-def _name(text: str) -> _Name:
-    return tuple(map(_token, _TOKEN.finditer(text)))
+@lru_cache(maxsize=2048)
+def _characters(name: str) -> _Runs:
+    return _runs(_TOKEN.findall(name), "*")
 
 
-def _token(token: re.Match[str]) -> _Characters | None:
-    if token[0] == "*":
-        return None
-    if token[0] == "?":
-        return _Characters((), negated=True)
-    ranges = ((ord(low), ord(high or low)) for low, high in _RANGE.findall(token[2] or token[0]))
-    return _Characters(tuple(ranges), negated=bool(token[1]))
-
-
-def _literal(path: str) -> _Path:
-    return tuple(map(_literal_name, path.split("/")))
-
-
-@lru_cache(maxsize=16_384)
-def _literal_name(name: str) -> _Name:
-    return tuple(_Characters(((ord(char), ord(char)),)) for char in name)
+def _runs(items: list[str], gap: str) -> _Runs:
+    runs: _Runs = [[]]
+    for item in items:
+        if item == gap:
+            runs.append([])
+        else:
+            runs[-1].append(item)
+    return runs
