@@ -1,10 +1,9 @@
 """Reading a file of past pull requests, and feeding them through the detector in order."""
 
-import io
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from heapq import heappop, heappush
 from pathlib import Path
 
@@ -17,6 +16,9 @@ from bot.overlaps.index import Findings, Index
 from bot.overlaps.keywords import without_comments
 from bot.overlaps.signals import WEIGHTS, Signals
 from bot.overlaps.work import Work, describe
+
+MAX_LINE = 4_000_000
+MAX_FILES = 3000  # As many as GitHub lists.
 
 
 class HistoryError(Exception):
@@ -52,10 +54,10 @@ def read(file: Path) -> Iterator[Past]:
         try:
             past = _past(decoder.decode(line))
         except UnicodeError:
-            raise HistoryError(f"{where}: this is not UTF-8 text.") from None
+            raise HistoryError(f"{where}: this is not UTF-8 text. Save it as UTF-8.") from None
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
             raise HistoryError(f"{where}: {error}.") from None
-        if (first := seen.setdefault((past.repo, past.number), number)) != number:
+        if (first := seen.setdefault((past.repo.lower(), past.number), number)) != number:
             raise HistoryError(f"{where}: {past.repo}#{past.number} is already on line {first}.")
         yield past
 
@@ -65,7 +67,7 @@ def unfold(history: Iterable[Past], weights: Signals = WEIGHTS) -> Iterator[tupl
     indexes: dict[str, Index] = defaultdict(lambda: Index(weights=weights))
     closings: dict[str, list[tuple[datetime, str]]] = defaultdict(list)
     for past in history:
-        index, waiting = indexes[past.repo], closings[past.repo]
+        index, waiting = indexes[past.repo.lower()], closings[past.repo.lower()]
         while waiting and waiting[0][0] <= past.work.opened_at:
             at, key = heappop(waiting)
             index.merge(key, at)
@@ -83,16 +85,14 @@ def replay(history: Iterable[Past], weights: Signals = WEIGHTS) -> Iterator[tupl
 
 def _lines(file: Path) -> Iterator[tuple[int, str]]:
     try:
-        with file.open("rb") as raw:
-            encoding = json.detect_encoding(raw.peek(4)[:4])
-            with io.TextIOWrapper(raw, encoding, "surrogateescape") as text:
-                for number, line in enumerate(text, 1):
-                    if content := line.lstrip("\ufeff").strip():  # Joined files keep their BOMs.
-                        yield number, content
+        with file.open(encoding="utf-8", errors="surrogateescape") as text:
+            for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
+                if len(line) > MAX_LINE:
+                    raise HistoryError(f"{file}, line {number}: over {MAX_LINE:,} characters.")
+                if content := line.lstrip("\ufeff").strip():  # Joined files keep their BOMs.
+                    yield number, content
     except OSError as error:
         raise HistoryError(f"Cannot read {file}: {error.strerror}.") from None
-    except UnicodeError as error:
-        raise HistoryError(f"Cannot read {file}: {error}.") from None
 
 
 def _past(record: Record) -> Past:
@@ -103,7 +103,7 @@ def _past(record: Record) -> Past:
         agent="" if record.author is None else str(record.author),
         title=record.title,
         body=body,
-        files=record.files or (),
+        files=(record.files or [])[:MAX_FILES],
         tasks=intent.closes(f"{record.title}\n{without_comments(body)}"),
         branch=record.branch or "",
         base=record.base or "",

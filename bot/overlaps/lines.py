@@ -61,14 +61,14 @@ def shared(ours: tuple[int, ...], theirs: tuple[int, ...]) -> Shared:
 
 
 def _changed_lines(diff: str) -> Iterator[tuple[str, str]]:
-    path, in_hunk, wanted = "", False, True
+    in_hunk, wanted = False, True
     for line in diff.split("\n"):
         if line.startswith("diff "):
             in_hunk = False
         elif line.startswith("@@"):
-            in_hunk, wanted = True, not (is_incidental(path) or _LICENCE.fullmatch(path))
+            in_hunk = True
         elif not in_hunk:
             if (header := _FILE_HEADER.match(line)) and header["path"] != "/dev/null":
-                path = header["path"]
+                wanted = not (is_incidental(header["path"]) or _LICENCE.fullmatch(header["path"]))
         elif wanted and line.startswith(("+", "-")):
             yield line[0], line[1:MAX_LINE_LENGTH].strip()

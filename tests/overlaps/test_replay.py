@@ -72,7 +72,7 @@ def test_closing_the_same_issue_is_read_from_the_text(run):
     assert answers(run(lines(record(1, body="fixes #7"), other)))[1]["flagged"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_file_is_read_as_people_save_it(run, encoding):
     loose = record(2, body=None, closed_at="", created_at="2026-01-01 09:30", url="ignored")
     saved = f"\n{lines(record(1))}  \n{lines(loose)}".replace("\n", "\r\n").encode(encoding)
@@ -84,6 +84,7 @@ def test_a_file_is_read_as_people_save_it(run, encoding):
     ("bad", "reason"),
     [
         (b'{"repo": ', "truncated"),
+        ("{}".encode("utf-16"), "Save it as UTF-8"),
         (b'{"repo": "acme/shop", "number": 2}', "missing required field `title`"),
         (lines(record(2, files="pay.py")).encode(), "$.files"),
         (lines(record(2, created_at="01/02/2026")).encode(), "`created_at` is '01/02/2026'"),
