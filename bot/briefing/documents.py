@@ -8,17 +8,21 @@ from typing import Literal
 from msgspec import Struct, convert
 from msgspec.structs import replace
 
+from bot import typed
 from bot.briefing.ground import Ground
-from bot.config.parse import ConfigError, parse_as, scalars
-from bot.config.schema import Glob
+from bot.config.parse import parse_as, scalars
+from bot.config.schema import Globs
 from bot.markdown import code
+from bot.yaml_files import ConfigError
 
 RULES = ".github/dibs/rules"
 MAX_BYTES = 64 * 1024
 
 Kind = Literal["rule", "skill"]
 
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_OPENING = r"\s*+-{3,}[ \t]*\n"
+_FRONT_MATTER = re.compile(_OPENING + r"(.*?)^(?:-{3,}|\.{3})[ \t]*$", re.DOTALL | re.MULTILINE)
+_UNCLOSED = re.compile(_OPENING + r"\s*+\w+:")
 _VENDORED = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|testdata|fixtures)/")
 
 
@@ -26,7 +30,7 @@ class _RuleHeader(Struct, frozen=True):
     title: str = ""
     description: str = ""
     roles: tuple[str, ...] = ()
-    paths: tuple[Glob, ...] = ()
+    paths: Globs = ()
     blocking: bool = False
 
 
@@ -95,11 +99,13 @@ def read(path: str, text: str | None, last: Content | None) -> Content:
     if text is None:
         problem = f"it is not UTF-8 text of at most {MAX_BYTES // 1024} KiB"
         return replace(last or Content(name), problem=problem)
-    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\0", "")
+    text = typed.visible(text)
     header = _FRONT_MATTER.match(text)
     body = text[header.end() if header else 0 :].strip()
     source = "\n" * text.count("\n", 0, header.start(1)) + header[1] if header else ""
     try:
+        if not header and _UNCLOSED.match(text):
+            raise ConfigError(None, 1, "the front matter needs a line of `---` after it")
         return _rule(name, source, body) if is_rule else _skill(name, source, body)
     except ConfigError as error:
         return replace(last or Content(name), text=body, problem=str(error))

@@ -1,7 +1,7 @@
 """Reads `.github/dibs.yml` against the schema, and names the key and line of any mistake.
 
 YAML only supplies the shape. The schema says what each scalar means, so a branch named `1.10` or
-`no` stays text. The walk goes no deeper than the schema, so aliases cannot multiply the work.
+`no` stays text.
 """
 
 import re
@@ -13,27 +13,19 @@ import msgspec
 import yaml
 from msgspec import inspect as kinds
 
-from bot import globs
+from bot import globs, typed
 from bot.config.schema import Config
 from bot.durations import parse_duration
 from bot.markdown import code
+from bot.yaml_files import ConfigError as ConfigError
+from bot.yaml_files import compose, line_of
 
 MAX_BYTES = 32 * 1024
-MAX_DEPTH = 10
+MAX_ITEMS = 100
 MAX_MISTAKES = 50
 
 _BOOLEANS = yaml.SafeLoader.bool_values
-
-
-class ConfigError(Exception):
-    def __init__(self, key: str | None, line: int, problem: str) -> None:
-        super().__init__(key, line, problem)
-        self.key, self.line, self.problem = key, line, problem
-        self.later: list[ConfigError] = []  # The other mistakes in the file.
-
-    def __str__(self) -> str:
-        key = f", {code(self.key)}" if self.key else ""
-        return f"line {self.line}{key}: {self.problem}"
+_BRACKETED = re.compile(r"\([^()]*\)|\{[^{}]*\}")
 
 
 def parse(source: bytes) -> dict[str, Any]:
@@ -42,7 +34,7 @@ def parse(source: bytes) -> dict[str, Any]:
 
 def parse_as(schema: type, source: bytes) -> dict[str, Any]:
     """The settings that one file sets, validated, as JSON-able builtins."""
-    root = _compose(source)
+    root = compose(source, MAX_BYTES)
     if root is None or _is_empty(root):
         return {}
     settings: dict[str, Any] = _read(root, kinds.type_info(schema), "")
@@ -51,10 +43,10 @@ def parse_as(schema: type, source: bytes) -> dict[str, Any]:
 
 def scalars(source: bytes) -> dict[str, str]:
     """The top-level keys that have plain values, for a format that is not Dibs's own."""
-    root = _compose(source)
+    root = compose(source, MAX_BYTES)
     pairs = root.value if isinstance(root, yaml.MappingNode) else []
     return {
-        _fold(key.value): value.value.replace("\0", "")
+        _fold(key.value): typed.value(value.value)
         for key, value in pairs
         if isinstance(key, yaml.ScalarNode) and isinstance(value, yaml.ScalarNode)
     }
@@ -75,54 +67,6 @@ def _overlay(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, An
     }
 
 
-class _Loader(yaml.BaseLoader):
-    depth = 0
-
-    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
-        if self.depth == MAX_DEPTH and parent:
-            raise _mistake(parent, "", f"nested more than {MAX_DEPTH} levels deep")
-        self.depth += 1
-        node = super().compose_node(parent, index)
-        self.depth -= 1
-        return node
-
-    def get_single_node(self) -> yaml.Node | None:
-        try:
-            return super().get_single_node()
-        except (ValueError, OverflowError) as error:  # PyYAML lets these out for "\UFFFFFFFF".
-            raise ConfigError(None, self.line + 1, "a character code is out of range") from error
-
-
-def _compose(source: bytes) -> yaml.Node | None:
-    if len(source) > MAX_BYTES:
-        raise ConfigError(None, 1, f"the file is over the limit of {MAX_BYTES // 1024} KiB")
-    source = source.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # Pasted from a web page.
-    try:
-        root: yaml.Node | None = yaml.compose(source, _Loader)
-    except yaml.reader.ReaderError as error:
-        # The position counts characters if the file could be decoded, and bytes if not.
-        text = source.decode("utf-8" if error.encoding == "unicode" else "latin-1", "replace")
-        line = text.count("\n", 0, error.position) + 1
-        raise ConfigError(None, line, "unreadable character; save the file as UTF-8") from error
-    except yaml.MarkedYAMLError as error:
-        raise _syntax_error(error) from error
-    return root
-
-
-def _syntax_error(error: yaml.MarkedYAMLError) -> ConfigError:
-    # An unclosed quote or a missing colon is noticed lines after the place where it begins.
-    in_token = isinstance(error, yaml.scanner.ScannerError)
-    mark = (in_token and error.context_mark) or error.problem_mark
-    detail = ", ".join(filter(None, [error.context, error.problem]))
-    if r"'\t'" in detail:
-        problem = "YAML does not allow a tab here; use spaces"
-    elif "alias" in detail:
-        problem = "a value that starts with `*` needs quotes around it"
-    else:
-        problem = f"not valid YAML: {code(detail)}"
-    return ConfigError(None, mark.line + 1 if mark else 1, problem)
-
-
 def bare(kind: kinds.Type) -> kinds.Type:
     return kind.type if isinstance(kind, kinds.Metadata) else kind
 
@@ -138,20 +82,26 @@ def _read(node: yaml.Node, kind: kinds.Type, key: str) -> Any:
             return {"enabled": _BOOLEANS[_fold(node.value)]}
         case kinds.DictType(), yaml.MappingNode():
             return _read_names(node, kind, key)
-        case kinds.Metadata(extra={"glob": True}), _:
+        case kinds.Metadata(extra={"globs": True}), _:
             try:
-                return globs.parse(_read(node, kind.type, key))
+                return list(globs.parse_all(_read(node, kind.type, key)))
             except ValueError as error:
                 raise _mistake(node, key, str(error).rstrip(".")) from error
         case kinds.Metadata(), _:
             return _read(node, kind.type, key)
+        case kinds.VarTupleType(), yaml.SequenceNode() if len(node.value) > MAX_ITEMS:
+            raise _mistake(node, key, f"a list can have {MAX_ITEMS} items")
         case kinds.VarTupleType(), yaml.SequenceNode():
             return [_read(item, kind.item_type, key) for item in node.value]
+        case kinds.VarTupleType(), yaml.ScalarNode() if _may_be_several(node):
+            raise _mistake(node, key, "put brackets around a list, or quotes around one value")
         case kinds.VarTupleType(), yaml.ScalarNode():
             return [_read(node, kind.item_type, key)]
+        case _, yaml.ScalarNode() if "\N{REPLACEMENT CHARACTER}" in node.value:
+            raise _mistake(node, key, "unreadable character; save the file as UTF-8")
         case _, yaml.ScalarNode():
             try:
-                value = _read_scalar(node.value.strip(), kind)
+                value = _read_scalar(typed.value(node.value), kind)
             except ValueError as error:
                 raise _mistake(node, key, f"{error}, got {_found(node)}") from error
             if value is not None:
@@ -173,7 +123,7 @@ def _read_section(node: yaml.MappingNode, kind: kinds.StructType, section: str) 
             raise _mistake(label, key, f"unknown setting; {_suggestion(name, kind, section)}")
         if name in lines:
             raise _mistake(label, key, f"already set on line {lines[name]}")
-        lines[name] = label.start_mark.line + 1
+        lines[name] = line_of(label)
         field = fields[name]
         if isinstance(bare(field.type), kinds.UnionType) or not _is_empty(value):
             settings[field.encode_name] = _read(value, field.type, key)
@@ -273,13 +223,18 @@ def _join(section: str, name: str) -> str:
 
 
 def _fold(name: str) -> str:
-    return name.strip().lower().replace("-", "_")
+    return typed.keyword(name).replace("-", "_").replace(" ", "_")
 
 
 def _is_empty(node: yaml.Node) -> bool:
-    is_plain = isinstance(node, yaml.ScalarNode) and node.style is None
-    return is_plain and _fold(node.value) in {"", "~", "null"}
+    is_plain = isinstance(node, yaml.ScalarNode) and not node.style
+    return is_plain and node.value.lower() in {"", "~", "null"}
+
+
+def _may_be_several(node: yaml.ScalarNode) -> bool:
+    """`lint, test` may be two checks, but `test (3.12, linux)` is one."""
+    return not node.style and "," in _BRACKETED.sub("", node.value)
 
 
 def _mistake(node: yaml.Node, key: str, problem: str) -> ConfigError:
-    return ConfigError(key or None, node.start_mark.line + 1, problem)
+    return ConfigError(key or None, line_of(node), problem)

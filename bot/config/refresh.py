@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from bot.briefing import library
 from bot.change import Change
-from bot.config.parse import ConfigError, parse
+from bot.config.parse import parse
 from bot.github import files, own_checks
 from bot.markdown import code
 from bot.publish import displays
 from bot.queue import hints
 from bot.repo import ConfigFile, Repo
 from bot.store.jobs import Job, Kind
+from bot.yaml_files import ConfigError
 
 PATH = ".github/dibs.yml"
 

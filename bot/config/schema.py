@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-Glob = Annotated[str, Meta(extra={"glob": True})]
+Globs = Annotated[tuple[str, ...], Meta(extra={"globs": True})]
 
 
 def about(description: str) -> Meta:
@@ -85,7 +85,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
         tuple[str, ...], about("Bots that count as having the write role, with or without `[bot]`.")
     ] = ()
     components: Annotated[
-        dict[str, tuple[Glob, ...]], about("Names for sets of paths, to claim with `--component`.")
+        dict[str, Globs], about("Names for sets of paths, to claim with `--component`.")
     ] = {}
     claims: ClaimsConfig = ClaimsConfig()
     gates: GatesConfig = GatesConfig()

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-import yaml
+from yaml.constructor import BaseConstructor, ConstructorError
+
+from bot.yaml_files import ConfigError, compose
+
+MAX_BYTES = 128 * 1024
 
 _ABOUT_THE_PULL = re.compile(
     r"\b(?:title|semantic|conventional|commitlint|cla|dco|labels?|labeler|sign(?:ed)?.off)\b",
@@ -48,8 +52,9 @@ def is_about_the_pull(check: str) -> bool:
 
 def read(path: str, text: str) -> Workflow | None:
     try:
-        root = _mapping(yaml.load(text, yaml.BaseLoader))
-    except (yaml.YAMLError, RecursionError, ValueError):
+        node = compose(text.encode(), MAX_BYTES)
+        root = _mapping(node and BaseConstructor().construct_document(node))
+    except (ConfigError, ConstructorError):
         return None
     on = root.get("on")
     jobs = {key: _mapping(job) for key, job in _mapping(root.get("jobs")).items()}

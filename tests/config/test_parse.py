@@ -129,7 +129,7 @@ class TestWithSampleSchema:
             (b"queue:\n  merge_method: fast", 2, "queue.merge_method", "one of `"),
             (b"queue:\n  timeout: 30", 2, "queue.timeout", "with a unit"),
             (b"queue:\n  checks:\n  - a\n  - b: c", 4, "queue.checks", "got nested settings"),
-            (b'queue:\n  branch: "a\\0"', 2, "queue.branch", "one line of text"),
+            (b'queue:\n  branch: "a\\e"', 2, "queue.branch", "one line of text"),
             (b'queue:\n  slots: "`@writer\\n#"', 2, "queue.slots", "got `` `@writer # ``"),
             (b"queue:\n  slot: 2", 2, "queue.slot", "did you mean `queue.slots`"),
             (b"queue:\nslots: 2", 2, "slots", "did you mean `queue.slots`"),
@@ -143,7 +143,7 @@ class TestWithSampleSchema:
             (b"queue:\n  slots: 2\n claims: no", 3, None, "not valid YAML"),
             (b"queue:\n  branch: \xff", 2, None, "UTF-8"),
             ("# ééééééé\n\nqueue: \x01".encode(), 3, None, "unreadable character"),
-            (b'queue:\n  branch: "\\UFFFFFFFF"', 2, None, "out of range"),
+            (b'queue:\n  branch: "\\UFFFFFFFF"', 2, None, "invalid Unicode"),
         ],
     )
     def test_mistakes_are_located_and_explained(self, source, line, key, problem):
@@ -156,12 +156,12 @@ class TestWithSampleSchema:
         ("text", "problem"),
         [
             ("#" * (MAX_BYTES + 1), "limit of 32 KiB"),
-            ("[" * MAX_BYTES, "levels deep"),
-            ("queue: &loop {checks: *loop}", "expected a list"),
+            ("[" * 100, "levels deep"),
+            ("queue: &loop {checks: *loop}", "aliases written out"),
             (
                 "queue:\n  checks:\n  - &n0 a\n"
                 + "".join(f"  - &n{n + 1} [*n{n}, *n{n}]\n" for n in range(60)),
-                "got a list",
+                "line 17: with its aliases written out",
             ),
         ],
         ids=["large", "deep", "circular", "exponential"],
