@@ -1,11 +1,11 @@
 """What each kind of job does."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from bot import installations, labels, polling, redelivery
+from bot import installations, labels, polling, redelivery, tidy
 from bot.app import App
-from bot.briefing import capture, library
-from bot.claims import expiry, news
+from bot.briefing import library
+from bot.claims import expiry
 from bot.claims.close_out import close_out
 from bot.config import proposals
 from bot.config import refresh as config
@@ -13,17 +13,14 @@ from bot.conflicts.forecast import forecast
 from bot.gates import checking, dependencies
 from bot.gates.model import Condition
 from bot.github import runs
-from bot.overlaps import store as overlap_store
 from bot.overlaps.review import review
+from bot.publish import restored
 from bot.publish.publisher import publish
 from bot.queue.turn import take_turn
 from bot.reconcile import reconcile
 from bot.repo import Repo
-from bot.store import deliveries, jobs
 from bot.store.jobs import Job, Kind
 from handlers import inbox, threads
-
-TIDY_EVERY = timedelta(hours=1)
 
 
 async def perform(app: App, job: Job) -> datetime | None:
@@ -41,13 +38,7 @@ async def perform(app: App, job: Job) -> datetime | None:
             await checking.check(app, Condition.parse(job.key))
             return None
         case Kind.TIDY:
-            await deliveries.prune(app.db, app.clock.now())
-            await overlap_store.prune(app.db)
-            await news.prune(app.db, app.clock.now())
-            await capture.prune(app.db, app.clock.now())
-            async with app.db.transaction() as db:
-                await jobs.revive(db, app.clock.now())
-            return app.clock.now() + TIDY_EVERY
+            return await tidy.prune(app)
     repo = await Repo.load(app, job.scope)
     return await _perform_in(repo, job) if repo else None
 
@@ -59,6 +50,7 @@ async def _perform_in(repo: Repo, job: Job) -> datetime | None:
         case Kind.QUEUE:
             return await take_turn(repo, job.key)
         case Kind.PUBLISH:
+            await restored.find_status_comments(repo)
             return await publish(repo)
         case Kind.RECONCILE:
             return await reconcile(repo)

@@ -18,7 +18,6 @@ from bot.github.errors import Unavailable
 from bot.github.git_process import Outcome, run_git
 
 MAX_MARKS = 256  # Each one slows every fetch a little.
-_TIDYING = {"gc.autoDetach": "false", "gc.packRefs": "false", "gc.writeCommitGraph": "false"}
 
 
 @dataclass(frozen=True)
@@ -91,14 +90,13 @@ class GitStore:
                 self._write(self._marks / sha, sha)
 
     async def tidy(self) -> None:
-        """Once marks pile up, drop the older half and let git pack and prune if it sees a need."""
+        """Once marks pile up, drop the older half, so that git may prune what only they held."""
         with suppress(FileNotFoundError):  # Another process is tidying.
             marks = list(self._marks.iterdir())
             if len(marks) > MAX_MARKS:
                 marks.sort(key=os.path.getmtime)
                 for mark in marks[: -MAX_MARKS // 2]:
                     mark.unlink()
-                await self.run("gc", "--auto", "--quiet", settings=_TIDYING)
 
     async def _survey(self, shas: Collection[str]) -> set[str]:
         """Which of these and of the marked commits are absent. Their marks are dropped."""
@@ -119,6 +117,7 @@ class GitStore:
                 folder.mkdir(parents=True, exist_ok=True)
             if not (self._path / "HEAD").exists():
                 self._write(self._path / "HEAD", "ref: refs/heads/unborn")
+            os.utime(self._path / "HEAD")  # It tells a sweep that the store is in use.
 
     def _write(self, file: Path, line: str) -> None:
         draft = self._path / f"draft-{uuid4()}"

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +14,10 @@ from bot.store.embedded.errors import EmbeddedError
 from bot.store.embedded.locks import opened
 from bot.store.embedded.programs import find_programs
 
+DATA = "postgres"
 UNFINISHED = "postgres-unfinished-"
 LOG_LINES_SHOWN = 10
+LONGEST_LOG = 10_000_000  # Bytes.
 INITDB_OPTIONS = (
     f"--username={SUPERUSER}",
     "--auth-local=trust",
@@ -42,6 +45,15 @@ class Cluster:
         with self.log_file.open("ab") as output:
             return self.account.spawn([*command, *options], output, inherit=[descriptor])
 
+    def rotate_log(self) -> None:
+        """Copied and not renamed, since the server goes on appending to the file it was given."""
+        with suppress(OSError):  # A log that has been deleted, or a full disk, stops nothing.
+            if self.log_file.stat().st_size > LONGEST_LOG:
+                older = self.log_file.with_suffix(".log.1")
+                older.touch(mode=0o600)
+                shutil.copyfile(self.log_file, older)
+                os.truncate(self.log_file, 0)
+
     def failure(self, outcome: str) -> EmbeddedError:
         with self.log_file.open(errors="replace") as lines:
             tail = "".join(f"  {line}" for line in deque(lines, LOG_LINES_SHOWN))
@@ -53,7 +65,7 @@ class Cluster:
 
 async def open_cluster(folder: Path) -> Cluster:
     """Find or make the data in `folder`, which the caller has locked."""
-    data = folder.absolute() / "postgres"  # noqa: ASYNC240
+    data = folder.absolute() / DATA  # noqa: ASYNC240
     major = _made_by(data) if data.exists() else None
     account = Account.for_data(data)
     cluster = Cluster(data, await find_programs(account, major), account)

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 WATCH_SECONDS = 0.25
 RETRY_SECONDS = 5
+ROTATE_SECONDS = 60
 IN_DATA_FOLDER = "."  # PostgreSQL works from there, so the folder's length and spelling are moot.
 OPTIONS = (
     "--listen_addresses=",
@@ -76,6 +77,11 @@ class Server:
             except (EmbeddedError, OSError) as error:
                 log.error("%s", error)
                 await asyncio.sleep(RETRY_SECONDS)
+
+    async def keep_log_short(self) -> None:
+        while True:
+            await asyncio.to_thread(self._cluster.rotate_log)
+            await asyncio.sleep(ROTATE_SECONDS)
 
     async def stop(self) -> None:
         if self._postmaster:
