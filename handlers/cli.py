@@ -1,6 +1,7 @@
 """The `dibs` command. Each subcommand imports what it needs, so that the others start quickly."""
 
 import json
+from pathlib import Path
 
 import click
 
@@ -74,6 +75,34 @@ def credentials(as_json: bool) -> None:
     if variables := process.run(process.credentials()):
         lines = (f"{name}={value}" for name, value in variables.items())
         click.echo(json.dumps(variables) if as_json else "\n".join(lines))
+
+
+@main.command()
+@as_json
+@click.argument("file", type=click.Path(dir_okay=False, readable=False, path_type=Path))
+def backup(file: Path, as_json: bool) -> None:
+    """Save the database to FILE, which only you can read. The server may be running."""
+    from handlers import backups
+
+    backups.save(file)
+    click.echo(json.dumps({"file": str(file)}) if as_json else f"Saved the database to {file}.")
+
+
+@main.command()
+@as_json
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--move", is_flag=True, help="Dibs has not run since the backup, so nothing is lost.")
+def restore(file: Path, move: bool, as_json: bool) -> None:
+    """Load a backup into an empty database.
+
+    What was asked since the backup is not obeyed again, and queues that hold anything are paused.
+    """
+    from handlers import backups
+
+    backups.load(file, rewinds=not move)
+    check = "" if move else " Check each paused queue before you resume it."
+    done = f"Restored {file}. Start Dibs.{check}"
+    click.echo(json.dumps({"file": str(file)}) if as_json else done)
 
 
 @main.command()

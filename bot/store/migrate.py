@@ -5,6 +5,8 @@ from pathlib import Path
 import asyncpg
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+REWIND = Path(__file__).with_name("rewind.sql")
+RESTORED = "restored"  # A table, which is there while a rewind is due.
 LOCK = int.from_bytes(b"dibs:ddl")
 
 BOOKKEEPING = """
@@ -22,16 +24,44 @@ class NewerDatabase(Exception):
 
 async def migrate(connection: asyncpg.Connection, folder: Path = MIGRATIONS) -> None:
     """Apply what is due. Any number of processes may call this at once."""
-    migrations = _numbered(folder)
-    if not await _due(connection, migrations):
+    if not await _due(connection, folder) and RESTORED not in await tables(connection):
         return
     await connection.execute("SELECT pg_advisory_lock($1)", LOCK)
     try:
         # Another process may have done the work while this one waited.
-        await _apply(connection, await _due(connection, migrations))
+        await _apply(connection, await _due(connection, folder))
+        if RESTORED in await tables(connection):
+            await connection.execute(REWIND.read_text(encoding="utf-8"))  # One transaction.
     finally:
         if not connection.is_closed():
             await connection.execute("SELECT pg_advisory_unlock($1)", LOCK)
+
+
+async def tables(connection: asyncpg.Connection) -> set[str]:
+    # Not to_regclass: its cache can miss a table that was made while we waited for the lock.
+    sql = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema"
+    return {name for (name,) in await connection.fetch(sql)}
+
+
+async def applied(connection: asyncpg.Connection) -> int:
+    """The number of the database's latest migration, or 0."""
+    if "schema_migrations" not in await tables(connection):
+        return 0
+    return await connection.fetchval("SELECT max(number) FROM schema_migrations") or 0
+
+
+def require_known(schema: int, subject: str = "this database", folder: Path = MIGRATIONS) -> None:
+    if schema > (known := len(_numbered(folder))):
+        raise NewerDatabase(
+            f"A newer Dibs has migrated {subject} to schema {schema}, and this one knows "
+            f"only up to {known}. Nothing was changed. Upgrade Dibs."
+        )
+
+
+async def _due(connection: asyncpg.Connection, folder: Path) -> dict[int, Path]:
+    schema = await applied(connection)
+    require_known(schema, folder=folder)
+    return {number: file for number, file in _numbered(folder).items() if number > schema}
 
 
 def _numbered(folder: Path) -> dict[int, Path]:
@@ -40,22 +70,6 @@ def _numbered(folder: Path) -> dict[int, Path]:
         if not file.name.startswith(f"{number:04}_"):
             raise ValueError(f"{file} is out of sequence: its name should start {number:04}_")
     return migrations
-
-
-async def _due(connection: asyncpg.Connection, migrations: dict[int, Path]) -> dict[int, Path]:
-    # Not to_regclass: its cache can miss a table that was made while we waited for the lock.
-    if not await connection.fetchval(
-        "SELECT true FROM pg_tables"
-        " WHERE schemaname = current_schema AND tablename = 'schema_migrations'"
-    ):
-        return migrations
-    applied = await connection.fetchval("SELECT coalesce(max(number), 0) FROM schema_migrations")
-    if applied > len(migrations):
-        raise NewerDatabase(
-            f"A newer Dibs has migrated this database to schema {applied}, and this one knows "
-            f"only up to {len(migrations)}. Nothing was changed. Upgrade Dibs."
-        )
-    return {number: file for number, file in migrations.items() if number > applied}
 
 
 async def _apply(connection: asyncpg.Connection, due: dict[int, Path]) -> None:

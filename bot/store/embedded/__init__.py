@@ -7,13 +7,13 @@ from pathlib import Path
 
 import platformdirs
 
-from bot.store.embedded.address import data_source_name, socket_folder
-from bot.store.embedded.cluster import open_cluster
+from bot.store.embedded.address import data_source_name, listening_process, socket_folder
+from bot.store.embedded.cluster import DATA, open_cluster
 from bot.store.embedded.errors import EmbeddedError
 from bot.store.embedded.locks import opened, try_lock
 from bot.store.embedded.server import Server
 
-__all__ = ["EmbeddedError", "default_folder", "embedded_postgres"]
+__all__ = ["EmbeddedError", "default_folder", "embedded_postgres", "existing_postgres"]
 
 
 def default_folder() -> Path:
@@ -42,4 +42,22 @@ async def embedded_postgres(folder: Path) -> AsyncIterator[str]:
                 "Use a folder that this user can write to, or set DATABASE_URL."
             ) from error
         stack.callback(asyncio.create_task(server.keep_running()).cancel)
+        stack.callback(asyncio.create_task(server.keep_log_short()).cancel)
         yield data_source_name(sockets)
+
+
+@asynccontextmanager
+async def existing_postgres(folder: Path) -> AsyncIterator[str]:
+    """Join the server that Dibs is running under `folder`, or else start it. It makes no data."""
+    data = folder.absolute() / DATA  # noqa: ASYNC240
+    if not data.exists():
+        raise EmbeddedError(
+            f"There is no database in {folder}. Run this as the user that runs Dibs, "
+            "or set DATABASE_URL."
+        )
+    with socket_folder(data) as sockets:
+        if listening_process(sockets) is not None:
+            yield data_source_name(sockets)
+            return
+    async with embedded_postgres(folder) as url:
+        yield url
