@@ -8,8 +8,9 @@ import sys
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -28,6 +29,7 @@ from handlers.api import contract
 from handlers.playground import REPOSITORY, manifest
 
 PATIENCE_SECONDS = 120
+DIBS = Path(sys.executable).with_name("dibs")
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,24 @@ class Webhook:
 
 
 @dataclass(frozen=True)
+class Process:
+    url: str
+    pid: int
+
+    @property
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+@dataclass(frozen=True)
 class Rig:
+    folder: Path
     github: Sandbox
     db: Database
     writer: User
     session: aiohttp.ClientSession
-    servers: list[str]
+    servers: list[str] = field(default_factory=list)
 
     @property
     def webhook_url(self) -> str:
@@ -77,10 +91,10 @@ class Rig:
             return web.Response()
 
         async with RawTestServer(hold) as server:
-            self.github.webhook_url = str(server.make_url("/"))
+            before, self.github.webhook_url = self.github.webhook_url, str(server.make_url("/"))
             yield held
             await self.github.idle()
-            self.github.webhook_url = self.webhook_url
+            self.github.webhook_url = before
 
     async def deliver(self, webhook: Webhook) -> None:
         headers = {
@@ -96,9 +110,51 @@ class Rig:
         while not await self.db.value(condition, *arguments):  # noqa: ASYNC110
             await asyncio.sleep(0.001)
 
+    @asynccontextmanager
+    async def serving(self, *command: object, **environment: str) -> AsyncIterator[Process]:
+        """Run a server as the sandbox's app. Dibs and Probot read the same variables."""
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        app = self.github.app
+        settings = {
+            "PATH": os.environ["PATH"],
+            "XDG_CACHE_HOME": str(self.folder),
+            "LOG_LEVEL": "warn",
+            "DATABASE_URL": self.db.url,
+            "HOST": "127.0.0.1",
+            "PORT": str(port),
+            "GHE_PROTOCOL": "http",
+            "GHE_HOST": self.github.api_url.removeprefix("http://"),
+            "APP_ID": str(app.id),
+            "PRIVATE_KEY": app.private_key,
+            "WEBHOOK_SECRET": app.webhook_secret,
+        } | environment
+        log = DEVNULL if settings["LOG_LEVEL"] == "info" else None
+        process = await asyncio.create_subprocess_exec(
+            *map(str, command), env=settings, stdout=log, stderr=log
+        )
+        try:
+            if "worker" not in command:
+                await _until_listening(port)
+            yield Process(f"http://127.0.0.1:{port}", process.pid)
+        finally:
+            process.kill()  # An orderly stop would wait for its paced writes.
+            await process.wait()
+
 
 @asynccontextmanager
 async def running(processes: int = 1, patience: float = PATIENCE_SECONDS) -> AsyncIterator[Rig]:
+    async with prepared(patience) as rig, AsyncExitStack() as stack:
+        for _ in range(processes):
+            rig.servers.append((await stack.enter_async_context(rig.serving(DIBS, "serve"))).url)
+        rig.github.webhook_url = rig.webhook_url
+        await rig.until("SELECT adopted FROM repositories")
+        yield rig
+
+
+@asynccontextmanager
+async def prepared(patience: float = PATIENCE_SECONDS) -> AsyncIterator[Rig]:
+    """With no Dibs running yet."""
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="dibs-")))
@@ -111,46 +167,15 @@ async def running(processes: int = 1, patience: float = PATIENCE_SECONDS) -> Asy
         http = await enter(httpx.AsyncClient(trust_env=False))
         writer = User(http, f"{github.api_url}/repos/{REPOSITORY}", "writer", token)
         await enter(asyncio.timeout(patience))
-        servers = [await enter(_dibs(github, database_url, folder)) for _ in range(processes)]
-        rig = Rig(github, db, writer, await enter(aiohttp.ClientSession()), servers)
-        github.webhook_url = rig.webhook_url
-        for server in servers:
-            await _until_up(rig.session, server)
-        await rig.until("SELECT adopted FROM repositories")
-        yield rig
+        yield Rig(folder, github, db, writer, await enter(aiohttp.ClientSession()))
 
 
-@asynccontextmanager
-async def _dibs(github: Sandbox, database_url: str, folder: Path) -> AsyncIterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    environment = {
-        "PATH": os.environ["PATH"],
-        "XDG_CACHE_HOME": str(folder),
-        "LOG_LEVEL": "warning",
-        "DATABASE_URL": database_url,
-        "PORT": str(port),
-        "GHE_PROTOCOL": "http",
-        "GHE_HOST": github.api_url.removeprefix("http://"),
-        "APP_ID": str(github.app.id),
-        "PRIVATE_KEY": github.app.private_key,
-        "WEBHOOK_SECRET": github.app.webhook_secret,
-    }
-    program = Path(sys.executable).with_name("dibs")
-    process = await asyncio.create_subprocess_exec(program, "serve", env=environment)
-    try:
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        process.kill()  # An orderly stop would wait for its paced writes.
-        await process.wait()
-
-
-async def _until_up(session: aiohttp.ClientSession, server: str) -> None:
+async def _until_listening(port: int) -> None:
     while True:
         try:
-            async with session.get(f"{server}/healthz"):
-                return
-        except aiohttp.ClientConnectionError:
+            (await asyncio.open_connection("127.0.0.1", port))[1].close()
+            return
+        except ConnectionError:
             await asyncio.sleep(0.05)
 
 

@@ -19,7 +19,7 @@ from handlers.payloads import Payload
 
 log = logging.getLogger(__name__)
 
-BATCH = 100
+BATCH = 500
 MOST_NAMED = 10
 
 Readable = list[tuple[Delivery, Payload]]
@@ -30,7 +30,7 @@ async def drain(app: App, scope: int) -> datetime | None:
     readable: Readable = []
     for delivery in batch:
         try:
-            readable.append((delivery, _read(delivery)))
+            readable.append((delivery, read(delivery.event, delivery.body)))
         except Exception as error:
             await _set_aside(app, delivery, error)
 
@@ -51,12 +51,9 @@ def _named(batch: list[Delivery]) -> str | None:
     return " ".join(delivery.guid for delivery in batch) if len(batch) <= MOST_NAMED else None
 
 
-def _read(delivery: Delivery) -> Payload:
-    if delivery.event in events.ROUTES:
-        return msgspec.json.decode(delivery.payload, type=events.ROUTES[delivery.event][0])
-    if delivery.event in events.INSTALLATION_EVENTS:
-        return msgspec.json.decode(delivery.payload, type=Payload)
-    return Payload()
+def read(event: str, body: bytes) -> Payload:
+    shape = events.ROUTES[event][0] if event in events.ROUTES else Payload
+    return msgspec.json.decode(body, type=shape)
 
 
 def _installations_to_refresh(repo: Repo | None, readable: Readable) -> list[Job]:

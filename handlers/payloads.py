@@ -16,6 +16,7 @@ class Installation(Struct):
 
 
 class Repository(Struct):
+    id: Id
     full_name: Annotated[str, Meta(pattern=r"^[\w.-]+/[\w.-]+$")]
 
 

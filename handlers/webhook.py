@@ -1,9 +1,7 @@
 """`POST /webhook`: verify, store, and only then answer."""
 
-import asyncio
 import hmac
 import logging
-from typing import Annotated
 from urllib.parse import parse_qs
 
 import asyncpg
@@ -11,25 +9,23 @@ import msgspec
 from aiohttp import web
 
 from bot.store.database import OUTAGE
-from bot.store.deliveries import Inbox
+from bot.store.deliveries import Delivery, Inbox
 from bot.store.jobs import WHOLE_APP
+from handlers import payloads
+from handlers.inbox import read
 
 log = logging.getLogger(__name__)
 
 MAX_BODY = 25 * 1024 * 1024  # GitHub sends nothing larger.
 MAX_HEADER = 200
-STORE_SECONDS = 8  # GitHub waits for 10.
 
 
 class _Repository(msgspec.Struct):
-    id: Annotated[int, msgspec.Meta(ge=1, le=2**63 - 1)]
+    id: payloads.Id
 
 
 class _Envelope(msgspec.Struct):
     repository: _Repository | None = None
-
-
-_envelope = msgspec.json.Decoder(_Envelope)
 
 
 class Webhook:
@@ -45,18 +41,14 @@ class Webhook:
         try:
             if request.content_type == "application/x-www-form-urlencoded":
                 body = parse_qs(body.decode()).get("payload", [""])[0].encode()
-            repository = _envelope.decode(body).repository
+            delivery = _distil(guid, event, body)
         except (ValueError, RecursionError) as error:
             raise web.HTTPBadRequest(text=f"The body is not a webhook payload: {error}") from None
         try:
-            async with asyncio.timeout(STORE_SECONDS):
-                await self._inbox.store(
-                    guid, repository.id if repository else WHOLE_APP, event, body
-                )
+            await self._inbox.store(delivery)
         except (*OUTAGE, asyncpg.PostgresError) as error:
             log.warning("A delivery could not be stored: %r", error, extra={"delivery": guid})
             raise web.HTTPServiceUnavailable(text="The database is unavailable.") from None
-        log.info("A delivery is stored", extra={"delivery": guid, "github_event": event})
         return web.Response(status=202)
 
     async def _verified_body(self, request: web.Request) -> bytes:
@@ -71,6 +63,17 @@ class Webhook:
             if hmac.compare_digest(signature, expected):
                 return body
         raise web.HTTPUnauthorized(text="X-Hub-Signature-256 is missing or does not match.")
+
+
+def _distil(guid: str, event: str, body: bytes) -> Delivery:
+    """Keep what Dibs reads, a fiftieth of the body. What it cannot read is kept whole."""
+    payload: payloads.Payload | _Envelope
+    try:
+        payload = read(event, body)
+        body = msgspec.json.encode(payload)
+    except ValueError:
+        payload = msgspec.json.decode(body, type=_Envelope)
+    return Delivery(guid, payload.repository.id if payload.repository else WHOLE_APP, event, body)
 
 
 def _header(request: web.Request, name: str) -> str:

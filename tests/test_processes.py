@@ -132,10 +132,9 @@ async def test_the_procfile_runs_under_honcho_and_its_log_follows_a_delivery(
             github.webhook_url = f"http://127.0.0.1:{port}/webhook"
             github.install("acme", [REPOSITORY])
             await writer.comment(await writer.open_issue("Something is wrong", ""), "/dibs claim")
-            stored = await logged(lambda entry: entry.get("github_event") == "issue_comment")
-            await logged(
-                lambda entry: "job" in entry and stored["delivery"] in entry.get("delivery", "")
-            )
+            stored = await logged(lambda entry: "issue_comment" in entry.get("github_event", ""))
+            guid = stored["delivery"].split()[-1]
+            await logged(lambda entry: "job" in entry and guid in entry.get("delivery", ""))
         finally:
             # Honcho then ends the other. Its own handler crashes if a signal comes as it writes.
             os.killpg(groups[0], signal.SIGTERM)

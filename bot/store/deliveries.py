@@ -1,30 +1,29 @@
 """Webhook deliveries, from the moment they arrive until they are pruned."""
 
 import asyncio
+import logging
 from datetime import datetime, timedelta
 
-import msgspec
-import zstandard
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from bot.clock import Clock
 from bot.store import jobs
 from bot.store.database import Database, Queries
 
+log = logging.getLogger(__name__)
+
+STORE_SECONDS = 4  # A delivery may wait for two commits, and GitHub waits for 10.
+DEAD_LETTERS_KEPT_FOR = timedelta(days=30)
 KEPT_FOR = timedelta(days=8)  # GitHub Enterprise Server can redeliver for 7.
 RECORDED_WITHIN = timedelta(seconds=30)  # GitHub waits that long before it calls one failed.
 
-_compressor = zstandard.ZstdCompressor(level=1)
 
-
-class Delivery(msgspec.Struct, frozen=True):
+class Delivery(Struct, frozen=True):
     guid: str
     scope: int
     event: str
     body: bytes
-
-    @property
-    def payload(self) -> bytes:
-        return zstandard.decompress(self.body)
 
 
 class Inbox:
@@ -33,29 +32,44 @@ class Inbox:
     def __init__(self, db: Database, clock: Clock) -> None:
         self._db = db
         self._clock = clock
-        self._turn = asyncio.Lock()
-        self._batch: list[Delivery] = []
-        self._commit: asyncio.Task[None] | None = None
+        self._waiting: dict[asyncio.Future[Exception | None], Delivery] = {}
+        self._storing: asyncio.Task[None] | None = None
 
-    async def store(self, guid: str, scope: int, event: str, payload: bytes) -> None:
-        self._batch.append(Delivery(guid, scope, event, _compressor.compress(payload)))
-        self._commit = self._commit or asyncio.create_task(self._commit_batch())
-        await asyncio.shield(self._commit)
+    async def store(self, delivery: Delivery) -> None:
+        stored: asyncio.Future[Exception | None] = asyncio.Future()
+        self._waiting[stored] = delivery
+        self._storing = self._storing or asyncio.create_task(self._store_all())
+        if failure := await stored:
+            raise failure
 
-    async def _commit_batch(self) -> None:
-        async with self._turn:
-            batch, self._batch, self._commit = self._batch, [], None
-            now = self._clock.now()
-            async with self._db.transaction() as db:
-                scopes = await db.column(
-                    int,
-                    """INSERT INTO deliveries (guid, scope, event, body, received_at)
-                       SELECT *, $5 FROM unnest($1::text[], $2::bigint[], $3::text[], $4::bytea[])
-                       ON CONFLICT (guid) DO NOTHING RETURNING scope""",
-                    *zip(*map(msgspec.structs.astuple, batch), strict=True),
-                    now,
-                )
-                await jobs.request(db, (jobs.Job(scope, jobs.Kind.INBOX) for scope in scopes), now)
+    async def _store_all(self) -> None:
+        while batch := self._waiting:
+            self._waiting, failure = {}, None
+            try:
+                async with asyncio.timeout(STORE_SECONDS):
+                    await self._commit(list(batch.values()))
+            except Exception as error:
+                failure = error
+            for stored in batch:
+                if not stored.cancelled():  # Its sender has gone.
+                    stored.set_result(failure)
+        self._storing = None
+
+    async def _commit(self, batch: list[Delivery]) -> None:
+        now = self._clock.now()
+        guids, scopes, events, bodies = zip(*map(astuple, batch), strict=True)
+        await self._db.run(
+            f"""WITH stored AS (
+                    INSERT INTO deliveries (guid, scope, event, body, received_at)
+                    SELECT *, $6 FROM unnest($2::text[], $3::bigint[], $4::text[], $5::bytea[])
+                    ON CONFLICT (guid) DO NOTHING),
+                {jobs.REQUEST}""",
+            jobs.rows({jobs.Job(scope, jobs.Kind.INBOX): now for scope in set(scopes)}),
+            *(guids, scopes, events, bodies),
+            now,
+        )
+        stored = {"delivery": " ".join(guids), "github_event": " ".join(events)}
+        log.info("Deliveries are stored", extra=stored)
 
 
 async def waiting(db: Queries, scope: int, limit: int) -> list[Delivery]:
@@ -106,6 +120,8 @@ async def revive(db: Queries, scope: int) -> None:
 
 async def prune(db: Queries, now: datetime) -> None:
     await db.run(
-        "DELETE FROM deliveries WHERE handled AND error IS NULL AND received_at < $1",
+        """DELETE FROM deliveries
+           WHERE handled AND received_at < $1 AND (error IS NULL OR received_at < $2)""",
         now - KEPT_FOR,
+        now - DEAD_LETTERS_KEPT_FOR,
     )

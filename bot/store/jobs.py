@@ -11,7 +11,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 from structlog.contextvars import get_contextvars
 
 from bot.store.database import Queries
@@ -51,7 +51,14 @@ class Kind(StrEnum):
 
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 _PLACES = 1000
-_ROWS = "unnest($1::bigint[], $2::text[], $3::text[], $4::integer[], $5::timestamptz[])"
+_MAKE_DUE = """INSERT INTO jobs (scope, kind, key, priority, due_at, delivery)
+    SELECT scope, kind, key, priority, due_at, delivery
+    FROM jsonb_populate_recordset(NULL::jobs, $1)
+    ON CONFLICT (scope, kind, key) DO UPDATE SET due_at = least(jobs.due_at, excluded.due_at),
+        delivery = coalesce(excluded.delivery, jobs.delivery)"""
+# The end of a `WITH` statement, so that a request can share a round trip. $1 is `rows`.
+REQUEST = f"""due AS ({_MAKE_DUE} RETURNING runner)
+    SELECT pg_notify('{CHANNEL}', '') FROM due WHERE runner IS NULL"""
 _DEAD = "due_at IS NULL AND runner IS NULL"
 
 
@@ -63,38 +70,30 @@ class Job(Struct, frozen=True, order=True):
 
 async def request(db: Queries, jobs: Iterable[Job], now: datetime) -> None:
     """Have each job start at least once after this commits."""
-    await db.run(
-        f"""WITH due AS (
-                INSERT INTO jobs (scope, kind, key, priority, due_at, delivery)
-                SELECT *, $6 FROM {_ROWS} ON CONFLICT (scope, kind, key) DO UPDATE
-                SET due_at = least(jobs.due_at, excluded.due_at),
-                    delivery = coalesce($6, jobs.delivery)
-                RETURNING runner)
-            SELECT pg_notify('{CHANNEL}', '') FROM due WHERE runner IS NULL""",
-        *_columns(dict.fromkeys(jobs, now)),
-        get_contextvars().get("delivery"),
-    )
+    await db.run(f"WITH {REQUEST}", rows(dict.fromkeys(jobs, now)))
 
 
 async def schedule(db: Queries, timers: Mapping[Job, datetime]) -> None:
     """Have each job start at its time, unless it is due sooner."""
     await db.run(
-        f"""INSERT INTO jobs (scope, kind, key, priority, due_at) SELECT * FROM {_ROWS}
-            ON CONFLICT (scope, kind, key) DO UPDATE SET due_at = excluded.due_at
-            WHERE jobs.due_at IS NULL OR jobs.due_at > excluded.due_at""",
-        *_columns(timers),
+        f"{_MAKE_DUE} WHERE jobs.due_at IS NULL OR jobs.due_at > excluded.due_at", rows(timers)
     )
 
 
-def _columns(timers: Mapping[Job, datetime]) -> list[list[object]]:
+def rows(timers: Mapping[Job, datetime]) -> list[dict[str, object]]:
     """Priority is by kind, then by place among its like, so that a fresh job passes a backlog."""
-    rows = []
-    # Locking rows in one order rules out deadlock.
-    for (scope, kind), alike in groupby(sorted(timers), attrgetter("scope", "kind")):
-        for place, job in enumerate(alike):
-            priority = _RANK[kind] * _PLACES + min(place, _PLACES - 1)
-            rows.append((scope, kind, job.key, priority, timers[job]))
-    return [[row[column] for row in rows] for column in range(5)]
+    delivery = get_contextvars().get("delivery")
+    in_order = sorted(timers)  # Locking rows in one order rules out deadlock.
+    return [
+        asdict(job)
+        | {
+            "priority": _RANK[job.kind] * _PLACES + min(place, _PLACES - 1),
+            "due_at": timers[job],
+            "delivery": delivery,
+        }
+        for _, alike in groupby(in_order, attrgetter("scope", "kind"))
+        for place, job in enumerate(alike)
+    ]
 
 
 async def unfinished(db: Queries, scope: int, kind: Kind) -> set[str]:

@@ -1,4 +1,5 @@
 import asyncio
+import json
 from contextlib import asynccontextmanager
 from urllib.parse import urlencode
 
@@ -15,7 +16,8 @@ from tests.deliveries import about, deliver, signed
 from tests.postgres import connected
 
 SECRET = "a secret, with ü"
-BODY = '{"zen": "100% + café"}'.encode()
+ACTION = "100% + café"
+BODY = json.dumps({"action": ACTION, "zen": "unread"}, ensure_ascii=False).encode()
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
 
@@ -31,7 +33,7 @@ class Receiver:
 
     async def stored(self):
         waiting = await deliveries.waiting(self.server.db, WHOLE_APP, 1000)
-        return [delivery.payload for delivery in waiting]
+        return [json.loads(delivery.body)["action"] for delivery in waiting]
 
 
 @asynccontextmanager
@@ -54,7 +56,7 @@ async def test_json_and_form_bodies_are_stored_alike(receiver):
     form = urlencode({"payload": BODY}).encode()
 
     assert await receiver.post() == await receiver.post(form, signed(SECRET, form) | FORM) == 202
-    assert await receiver.stored() == [BODY, BODY]
+    assert await receiver.stored() == [ACTION, ACTION]
 
 
 async def test_repeats_are_stored_once_even_when_they_arrive_together(receiver):
@@ -114,7 +116,7 @@ async def test_nothing_is_acknowledged_while_the_database_is_down(receiver, data
         await admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
 
     assert await receiver.post() == 202
-    assert await receiver.stored() == [BODY]
+    assert await receiver.stored() == [ACTION]
     assert (await receiver.http.get("/healthz")).json()["database"] == "ok"
 
 
@@ -158,3 +160,7 @@ async def test_bad_deliveries_become_dead_letters_and_hold_up_no_other(world, mo
     assert (await world.http.get(f"{world.server.url}/healthz")).json()["dead_letters"] == 3
     await world.reader.comment(issue, "/dibs status")
     assert "gave up on `delivery nul`" in (await world.news(issue))[-1]
+    whole = await world.db.value("SELECT body FROM deliveries WHERE guid = 'absurd'")
+    assert json.loads(whole) == bad["absurd"][1]
+    await world.advance(days=22)
+    assert await jobs.dead_letters(world.db) == []

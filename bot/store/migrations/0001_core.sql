@@ -20,12 +20,11 @@ CREATE TABLE deliveries (
     guid        text        NOT NULL UNIQUE,
     scope       bigint      NOT NULL,
     event       text        NOT NULL,
-    body        bytea,  -- JSON, compressed with Zstandard; kept until it is routed
+    body        bytea,  -- what Dibs reads of its JSON, until it is routed
     received_at timestamptz NOT NULL,
     handled     boolean     NOT NULL DEFAULT false,
     error       text
 );
-ALTER TABLE deliveries ALTER body SET STORAGE MAIN;
 CREATE INDEX deliveries_waiting ON deliveries (scope, id) WHERE NOT handled;
 CREATE INDEX deliveries_unreadable ON deliveries (scope) WHERE error IS NOT NULL;
 
