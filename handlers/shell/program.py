@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from bot.commands.table import COMMANDS
+from bot.commands.words import from_shell
 from bot.markdown import code
 from handlers.shell.failed import Failed
 from handlers.shell.session import Session
@@ -22,7 +23,7 @@ class Program(click.Group):
     def main(  # type: ignore[override]
         self, args: Sequence[str] | None = None, prog_name: str | None = None, **extra: Any
     ) -> NoReturn:
-        words = list(sys.argv[1:] if args is None else args)
+        words = from_shell(list(sys.argv[1:] if args is None else args))
         # Known before parsing, so that wrong usage is answered in JSON too.
         session = Session(as_json="--json" in map(str.lower, takewhile("--".__ne__, words)))
         try:

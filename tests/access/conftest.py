@@ -1,0 +1,16 @@
+import pytest
+
+from tests.access.scene import Scene
+
+
+@pytest.fixture
+async def scene(world, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("GITHUB_TOKEN", raising=False)
+    # With no token of its own, the shell would ask `gh` for the developer's.
+    monkeypatch.setattr("handlers.shell.programs.answer", lambda *words: "")
+    # `dibs watch` ends after its first answer.
+    monkeypatch.setattr("handlers.shell.commands.deadline_of", lambda command: 0)
+    scene = Scene(world)
+    await scene.set()
+    return scene
