@@ -54,7 +54,9 @@ class Scene:
     def bot(self, login, installation):
         """With an installation's token, as an app has."""
         github = self.world.github
-        return Who(login, github.issue_token(Caller(github.add_account(login, "Bot"), installation)))
+        return Who(
+            login, github.issue_token(Caller(github.add_account(login, "Bot"), installation))
+        )
 
     def person(self, who):
         return Person(self.world, replace(self.world.admin.user, login=who.login, token=who.token))

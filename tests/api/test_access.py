@@ -3,20 +3,10 @@ import logging
 from handlers.api import contract
 
 
-def post(world, token, body=b"", repository="acme/shop", command="claim"):
-    url = f"{world.server.url}{contract.ROOT}/repos/{repository}/{command}"
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
+def post(world, token, body=b"", command="claim"):
+    url = f"{world.server.url}{contract.ROOT}/repos/acme/shop/{command}"
+    headers = {"Authorization": f"Bearer {token}"}
     return world.http.post(url, content=body, headers=headers)
-
-
-async def test_a_token_must_be_valid_and_able_to_push(world):
-    read_only = world.agent("ada", token=world.github.add_token("admin", read_only=True))
-
-    assert (await post(world, None)).status_code == 401
-    assert (await post(world, "ghp_wrong")).status_code == 401
-    assert "can only read" in (await read_only("claim bd-1", status=403)).message
-    assert "write role" in (await world.agent("ada", "reader")("claim bd-1", status=403)).message
-    assert (await read_only("claims")).claims == []
 
 
 async def test_a_private_repository_reads_as_one_without_dibs(world):

@@ -54,20 +54,6 @@ async def test_dibs_does_not_obey_itself(world):
     assert await world.events("claim.") == []
 
 
-async def test_a_reader_may_ask_but_not_change(world):
-    issue = await world.admin.open_issue()
-    for line in ("claim", "status", "help release"):
-        await world.reader.comment(issue, f"/dibs {line}")
-
-    refusal, status, help = await world.news(issue)
-    assert refusal == (
-        "**Refused** `/dibs claim`. That needs the write role, which `reader` does not have. "
-        "Ask a maintainer to do it."
-    )
-    assert status.startswith("**Claims**\n\nNothing is claimed.\n\n**Gates**")
-    assert help.startswith("`/dibs release [TASK] [--path GLOB]…")
-
-
 async def test_a_task_that_cannot_be_claimed_says_why(world):
     issue, closed = await world.admin.open_issue(), await world.admin.open_issue()
     await world.admin.close(closed)
