@@ -17,7 +17,12 @@ AGENTS = "docs/agents.md"
 async def sh(script, folder):
     path = f"{DIBS.parent}{os.pathsep}{os.environ['PATH']}"
     process = await asyncio.create_subprocess_exec(
-        "bash", "-ec", script, cwd=folder, env=os.environ | {"PATH": path, "no_proxy": "*"}, stdout=PIPE
+        "bash",
+        "-ec",
+        script,
+        cwd=folder,
+        env=os.environ | {"PATH": path, "no_proxy": "*"},
+        stdout=PIPE,
     )
     output, _ = await process.communicate()
     assert process.returncode == 0, script
@@ -66,11 +71,15 @@ async def test_an_agent_that_follows_the_block_for_agents_md_lands_its_work(worl
     assert [each.text for each in (await shell("decisions")).decisions] == [stand_ins["TEXT"]]
 
 
-async def test_the_settings_file_help_and_the_equivalents_of_other_tools(world, shell, home, monkeypatch):
+async def test_the_settings_file_help_and_the_equivalents_of_other_tools(
+    world, shell, home, monkeypatch
+):
     text = section(AGENTS, "The shell")
     settings = home / spans(text, "~/.config")[0].removeprefix("~/")
     settings.parent.mkdir(parents=True)
-    settings.write_text(with_real(block(text, "toml"), {"https://dibs.example.com": world.server.url}))
+    settings.write_text(
+        with_real(block(text, "toml"), {"https://dibs.example.com": world.server.url})
+    )
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
     monkeypatch.delenv("DIBS_URL")
     monkeypatch.setenv("DIBS_AGENT", "ada")

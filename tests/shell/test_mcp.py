@@ -1,13 +1,14 @@
 import asyncio
+import json
 import os
-import sys
-from pathlib import Path
 
 import mcp
 
 from handlers.playground import REPOSITORY
 from handlers.shell.client import Client
 from handlers.shell.mcp import Session
+from tests.examples import block, section
+from tests.shell.terminal import DIBS
 
 
 def session(world):
@@ -16,14 +17,15 @@ def session(world):
 
 async def test_the_sdks_client_takes_a_task_from_next_to_merged(world):
     issue = await world.admin.open_issue()
+    documented = json.loads(block(section("docs/agents.md", "MCP"), "json"))["mcpServers"]["dibs"]
+    assert documented["env"].keys() == {"DIBS_URL"}
     environment = {
-        "PATH": os.environ["PATH"],
+        "PATH": f"{DIBS.parent}{os.pathsep}{os.environ['PATH']}",
         "DIBS_URL": world.server.url,
         "DIBS_REPO": REPOSITORY,
         "GH_TOKEN": world.github.add_token("writer"),
     }
-    program = str(Path(sys.executable).with_name("dibs"))
-    server = mcp.StdioServerParameters(command=program, args=["mcp"], env=environment)
+    server = mcp.StdioServerParameters(**documented | {"env": environment})
     async with mcp.Client(server) as client:
 
         async def call(tool, **arguments):
