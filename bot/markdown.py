@@ -7,11 +7,12 @@ from functools import cache
 from itertools import accumulate, repeat
 from typing import TYPE_CHECKING
 
+from bot import typed
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre)\b", re.IGNORECASE)
-_INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u2060\ufeff"))
 _HARMLESS = "\n\t\u200c\u200d"  # Persian spelling and many emoji need the joiners.
 
 
@@ -34,7 +35,7 @@ def own_lines(text: str, *, ticks: bool = False) -> Iterator[str]:
     None that starts inside a quote, code or a heading is among them. Code within a line loses its
     backticks, unless `ticks`.
     """
-    unquoted = _unquoted_lines(text.translate(_INVISIBLE), ticks)
+    unquoted = _unquoted_lines(typed.message(text), ticks)
     return filter(None, (" ".join(line.split()) for line in unquoted))
 
 

@@ -23,6 +23,9 @@ from bot.markdown import code, link, own_lines, series
         "<pre>\n\nsaid\n\n</pre>",
         "<blockquote>\n\nsaid\n\n</blockquote>",
         "<code>said</code>",
+        "-----Original Message-----\nsaid",
+        "_" * 32 + "\nVon: Ada\n\nsaid",
+        "From: Ada\r\nSent: Monday\r\n\r\nsaid",
     ],
 )
 def test_quoted_lines_are_not_the_writers_own(text):
