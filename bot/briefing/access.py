@@ -17,3 +17,8 @@ async def readable(call: Call, documents: list[Document]) -> list[Document]:
     else:
         allowed = shared is not None and await people.is_public(shared.github)
     return [document for document in documents if allowed or not document.inherited]
+
+
+async def in_force(call: Call, documents: list[Document]) -> list[Document]:
+    """Those that it may read, and that have not been removed."""
+    return await readable(call, [each for each in documents if not each.removed])

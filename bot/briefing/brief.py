@@ -47,43 +47,48 @@ class _Focus:
 async def brief(call: Call, command: table.Brief) -> Reply:
     db, repository = call.db, call.repo.id
     await library.await_first_reading(call.repo)
-    in_force = await library.current(db, repository, "rule")
-    shelved = in_force + await library.current(db, repository, "skill")
-    present = await access.readable(call, [each for each in shelved if not each.removed])
+    all_rules = await library.current(db, repository, "rule")
+    all_skills = await library.current(db, repository, "skill")
+    documents = await access.in_force(call, all_rules + all_skills)
     focus = await _focus(call, command)
-    of_role = [d for d in present if d.kind == "rule" and d.content.suits(focus.role)]
+    of_role = [d for d in documents if d.kind == "rule" and d.content.suits(focus.role)]
     applying = [rule for rule in of_role if rule.content.applies_to(focus.role, focus.ground)]
     applying.sort(key=lambda rule: (not rule.content.blocking, not rule.content.paths))
     sent = await directives.awaiting(db, repository, [call.agent]) if call.is_agent else []
     pieces = {
         "directives": [Piece(wording.sender(each), each.text) for each in sent],
-        "rules": [Piece(wording.rule_source(rule), rule.content.text) for rule in applying],
+        "rules": list(map(wording.rule_piece, applying)),
         "work": await _work(call, focus),
         "decisions": await _decisions(call, focus),
-        "skills": [wording.skill(each) for each in present if each.kind == "skill"],
+        "skills": [wording.skill_piece(each) for each in documents if each.kind == "skill"],
         "nearby": await _nearby(call, focus),
     }
-    sections = [
-        budget.Section(wording.TITLES[name], share, [wording.piece(name, p) for p in pieces[name]])
-        for name, share in _SHARES.items()
-    ]
-    chosen = dict(zip(_SHARES, budget.fit(sections, command.budget - _CLOSING_ROOM), strict=True))
-    kept = {name: tuple(pieces[name][place] for place in chosen[name]) for name in _SHARES}
+    kept = _fitting(pieces, command.budget)
+
     totals = {name: len(each) for name, each in pieces.items()}
     totals["decisions"] = await decisions.count_kept(db, repository)
-    left_out = {name: totals[name] - len(kept[name]) for name in _SHARES}
-    left_out["rules_for_other_paths"] = len(of_role) - len(applying)
-    left_out = {name: count for name, count in left_out.items() if count}
+    totals["rules_for_other_paths"] = len(of_role) - len(applying)
+    left_out = {name: n for name in totals if (n := totals[name] - len(kept.get(name, ())))}
+
     if call.is_agent:
         change = await call.begin()
-        newest = max((rule.id for rule in in_force), default=0)
+        newest = max((rule.id for rule in all_rules), default=0)
         await readers.note_brief(change.db, repository, call.agent, focus.role, newest)
-        given = [applying[place] for place in chosen["rules"]]
+        given = [rule for rule in applying if wording.rule_piece(rule) in kept["rules"]]
         await rules.record_given(change, call.agent, given, settled=True)
     text = wording.brief(kept, left_out)
     return Reply(
         text if call.bearer else fenced(text), data=convert(kept | {"left_out": left_out}, Briefing)
     )
+
+
+def _fitting(pieces: dict[str, list[Piece]], size: int) -> dict[str, list[Piece]]:
+    sections = [
+        budget.Section(wording.TITLES[name], share, [wording.piece(name, p) for p in pieces[name]])
+        for name, share in _SHARES.items()
+    ]
+    chosen = zip(_SHARES, budget.fit(sections, size - _CLOSING_ROOM), strict=True)
+    return {name: [pieces[name][place] for place in places] for name, places in chosen}
 
 
 async def _focus(call: Call, command: table.Brief) -> _Focus:

@@ -7,6 +7,7 @@ from bot.change import Change
 from bot.commands.results import Decision, DecisionState
 from bot.github import comments
 from bot.people import Agent
+from bot.refusal import Refused
 from bot.repo import Repo
 from bot.store.database import Queries
 from bot.store.jobs import Kind
@@ -36,16 +37,15 @@ def acts(thread: int, source: str, login: str, body: str, at: datetime) -> list[
 
 async def overhear(change: Change, thread: int, source: str, login: str, body: str) -> None:
     heard = acts(thread, source, login, body, change.now)
-    if heard and len(await thread_store.known_acts(change.db, change.repository, heard)) < len(
-        heard
-    ):
+    known = await thread_store.known_acts(change.db, change.repository, heard) if heard else ()
+    if len(known) < len(heard):
         await thread_store.record_acts(change.db, change.repository, heard)
         change.request(Kind.THREAD, thread)
 
 
 async def keep(repo: Repo, change: Change, seen: Sighting, act: Act, author: Agent) -> None:
     """For an act by someone with the write role."""
-    if not await is_retracted(change, act.source):
+    if not await _is_retracted(change, act.source):
         state: DecisionState = "kept" if act.kind == "decided" else "candidate"
         paths = () if _is_outside(seen.thread) else seen.files[: decisions.MAX_PATHS]
         where = link(repo, seen.thread, act.source)
@@ -65,7 +65,12 @@ def link(repo: Repo, thread: Thread, source: str | None) -> str:
     return f"{repo.record.clone_url.removesuffix('.git')}/{page}{anchor}"
 
 
-async def is_retracted(change: Change, source: str | None) -> bool:
+async def require_standing(change: Change, source: str | None) -> None:
+    if await _is_retracted(change, source):
+        raise Refused("That comment has been edited or deleted since.", "Post a new one.")
+
+
+async def _is_retracted(change: Change, source: str | None) -> bool:
     sql = "SELECT true FROM retractions WHERE repository = $1 AND source = $2"
     return bool(source and await change.db.value(sql, change.repository, source))
 

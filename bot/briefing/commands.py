@@ -29,8 +29,7 @@ async def direct(call: Call, command: table.Direct) -> Reply:
     if not command.text.strip():
         raise Misused("A directive needs a text.", "For example: `/dibs direct all Rebase now`.")
     change = await call.begin()
-    if await capture.is_retracted(change, call.source):
-        raise wording.retracted()
+    await capture.require_standing(change, call.source)
     named = command.to.rstrip(",:")
     to = await directives.audience(change, named, call.agent)
     one = await directives.send(change, named, to, command.text, call.agent, call.source)

@@ -14,8 +14,7 @@ async def note(call: Call, command: table.Note) -> Reply:
         raise Misused("A note needs a text.", "For example: `/dibs note Money is in cents`.")
     paths = asked.patterns(command.path)
     change = await call.begin()
-    if await capture.is_retracted(change, call.source):
-        raise wording.retracted()
+    await capture.require_standing(change, call.source)
     old = None if command.supersedes is None else await _find(call, command.supersedes)
     paths = paths or tuple((await readers.ground_of(call.db, call.repo.id, call.agent)).paths)
     link = capture.link(call.repo, call.here, call.source) if call.here else None
@@ -70,8 +69,7 @@ async def list_decisions(call: Call, command: table.ListDecisions) -> Reply:
 
 
 async def list_skills(call: Call, command: table.ListSkills) -> Reply:
-    current = await library.current(call.db, call.repo.id, "skill")
-    everything = await access.readable(call, [each for each in current if not each.removed])
+    everything = await access.in_force(call, await library.current(call.db, call.repo.id, "skill"))
     query = command.text.strip()
     named = [each for each in everything if each.content.name.lower() == query.lower()]
     if query and named:
@@ -80,11 +78,8 @@ async def list_skills(call: Call, command: table.ListSkills) -> Reply:
         shown = Skill(own.content.name, own.content.description, own.origin, own.content.text)
         return Reply(text, data=Skills((shown,)))
     found = skills.search(everything, query) if query else everything
-    notes = (
-        []
-        if query
-        else await decisions.newest(call.db, call.repo.id, ["kept"], skills.NOTES_COMPARED)
-    )
+    compared = 0 if query else skills.NOTES_COMPARED
+    notes = await decisions.newest(call.db, call.repo.id, ["kept"], compared)
     offered = skills.candidates(notes, everything)
     listed = tuple(Skill(d.content.name, d.content.description, d.origin) for d in found)
     return Reply(wording.skills(listed, offered), data=Skills(listed, tuple(offered)))

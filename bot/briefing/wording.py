@@ -8,7 +8,6 @@ from bot.commands.results import Decision, Directive, Piece, Skill, SkillCandida
 from bot.gates.model import Gate
 from bot.markdown import code, link, moment, one_line, printable, series
 from bot.people import Agent
-from bot.refusal import Refused
 
 TITLES = {
     "directives": "Directives to you, until you `ack` them",
@@ -18,10 +17,6 @@ TITLES = {
     "skills": "Skills, which `dibs skills NAME` shows",
     "nearby": "Working nearby",
 }
-
-
-def retracted() -> Refused:
-    return Refused("That comment has been edited or deleted since.", "Post a new one.")
 
 
 def brief(sections: Mapping[str, Sequence[Piece]], left_out: Mapping[str, int]) -> str:
@@ -47,17 +42,17 @@ def _quoted(text: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in printable(text).split("\n"))
 
 
-def rule_source(rule: Document) -> str:
+def rule_piece(rule: Document) -> Piece:
     content = rule.content
     scope = f", for {', '.join(content.paths[:5])}" if content.paths else ""
-    return f"{rule.origin}{scope}{', blocking' if content.blocking else ''}"
+    return Piece(f"{rule.origin}{scope}{', blocking' if content.blocking else ''}", content.text)
 
 
 def sender(sent: Directive) -> str:
     return f"directive {sent.id}, from {sent.author}"
 
 
-def skill(document: Document) -> Piece:
+def skill_piece(document: Document) -> Piece:
     return Piece(document.origin, f"{code(document.content.name)}: {document.content.description}")
 
 
@@ -97,26 +92,18 @@ def directive(sent: Directive) -> str:
 
 
 def acknowledged(directives: int, rules: int) -> str:
-    counts = {"directive": directives, "change to the rules": rules}
-    each = [f"{n} {noun if n == 1 else _plural(noun)}" for noun, n in counts.items() if n]
+    counts = {"directive{}": directives, "change{} to the rules": rules}
+    each = [f"{n} {noun.format('s' * (n > 1))}" for noun, n in counts.items() if n]
     return f"Acknowledged {series(each)}." if each else "There was nothing to acknowledge."
-
-
-def _plural(noun: str) -> str:
-    head, space, rest = noun.partition(" ")
-    return f"{head}s{space}{rest}"
 
 
 def status(sent: Sequence[Directive], changed: Sequence[Document]) -> list[str]:
     """For a pull request's status comment."""
     lines = [f"**Directive** from {each.author}: {code(each.text, 1000)}" for each in sent[:10]]
     if changed:
-        lines.append(f"**The rules have changed:** {origins(changed)}.")
+        origins = series(code(rule.public_origin) for rule in changed)
+        lines.append(f"**The rules have changed:** {origins}.")
     return [*lines, "`/dibs ack` says that its agent has read this."] if lines else []
-
-
-def origins(rules: Sequence[Document]) -> str:
-    return series(code(rule.public_origin) for rule in rules)
 
 
 def decision(each: Decision) -> str:
