@@ -166,6 +166,9 @@ class _Start:
             branch, base = pull.head.ref, pull.base.ref
         assert branch
         assert base
+        if branch.startswith("-"):
+            message = f"Git would take the branch {code(branch)} for an option. Use another branch."
+            raise Failed.because("refused", message)
         return Manifest(
             repository=self.client.repository,
             agent=self.client.agent,
@@ -220,7 +223,7 @@ class _Start:
         self._make_branch(manifest, remote(manifest.base), undo)
         # A hook that fails leaves the worktree behind.
         undo.callback(clone.here.ask, "worktree", "remove", "--force", path)
-        clone.here.git("worktree", "add", "--quiet", "--", path, manifest.branch)
+        clone.here.git("worktree", "add", "--quiet", path, manifest.branch)
         return Checkout(path, follow(path / ".git"))
 
     def _switch(self, manifest: Manifest, undo: ExitStack) -> None:
@@ -236,10 +239,8 @@ class _Start:
             )
         fresh = leaves_task or clone.is_within("HEAD", [base])
         self._make_branch(manifest, base if fresh else "HEAD", undo)
-        undo.callback(
-            here.ask, "switch", *(["--", was] if was else ["--detach", clone.tip("HEAD")])
-        )
-        here.git("switch", "--quiet", "--", manifest.branch)
+        undo.callback(here.ask, "switch", *([was] if was else ["--detach", clone.tip("HEAD")]))
+        here.git("switch", "--quiet", manifest.branch)
 
     def _make_branch(self, manifest: Manifest, start: str, undo: ExitStack) -> None:
         """An agent that comes back to a task finds its commits, here or on GitHub."""
