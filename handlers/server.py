@@ -10,7 +10,7 @@ import asyncpg
 import httpx
 from aiohttp import web
 
-from bot import installations, registration
+from bot import installations, registration, tidy
 from bot.app import App
 from bot.clock import Clock
 from bot.feed import Feed
@@ -123,6 +123,8 @@ class Server:
             polls=settings.mode == "polling",
             creates_labels=settings.creates_labels,
         )
+        sweeping = asyncio.create_task(tidy.keep_git_cache_small(self.db, settings.git_cache))
+        self._stack.callback(sweeping.cancel)
         if self._works:
             await installations.reconcile_all(self.db, self._clock.now())
             self.worker = Worker(self.db, self._clock, partial(work.perform, app))
