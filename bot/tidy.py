@@ -64,23 +64,21 @@ async def _forget_finished_work(db: Queries, before: datetime) -> None:
 
 async def _forget_departed_readers(db: Queries, before: datetime) -> None:
     """Names are made up by the thousand. One that comes back is a newcomer, and is briefed anew."""
-    await db.run(
-        f"""WITH named AS (
-                SELECT repository, login, name FROM agents
-                UNION SELECT repository, agent ->> 'login', coalesce(lent_by, agent ->> 'name')
-                    FROM claims
-                UNION SELECT repository, author, pull ->> 'agent_name' FROM threads
-                    WHERE pull IS NOT NULL AND (state = 'open' OR seen_at >= $1)
-            ), departed AS (
-                DELETE FROM readers WHERE CASE WHEN agent ->> 'name' = ''
-                    THEN (repository, (agent ->> 'pull')::integer) IN ({_LONG_CLOSED})
-                    ELSE NOT EXISTS (
-                        SELECT FROM named WHERE named.repository = readers.repository
-                        AND login = agent ->> 'login' AND name = agent ->> 'name') END
-                RETURNING repository, agent)
-            DELETE FROM given WHERE (repository, agent) IN (SELECT * FROM departed)""",
-        before,
-    )
+    of_a_closed_pull = f"""agent ->> 'name' = ''
+        AND (repository, (agent ->> 'pull')::integer) IN ({_LONG_CLOSED})"""
+    of_an_unused_name = """(repository, agent ->> 'login', agent ->> 'name') IN (
+        SELECT repository, agent ->> 'login', agent ->> 'name' FROM readers
+            WHERE agent ->> 'name' <> ''
+        EXCEPT SELECT repository, login, name FROM agents
+        EXCEPT SELECT repository, agent ->> 'login', coalesce(lent_by, agent ->> 'name') FROM claims
+        EXCEPT SELECT repository, author, pull ->> 'agent_name' FROM threads
+            WHERE state = 'open' OR seen_at >= $1)"""
+    for departed in (of_a_closed_pull, of_an_unused_name):
+        await db.run(
+            f"""WITH gone AS (DELETE FROM readers WHERE {departed} RETURNING repository, agent)
+                DELETE FROM given WHERE (repository, agent) IN (SELECT * FROM gone)""",
+            before,
+        )
 
 
 async def _forget_copies_of_the_uninstalled(db: Queries) -> None:

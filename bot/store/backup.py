@@ -26,6 +26,8 @@ async def save(url: str, file: Path) -> None:
         if not (schema := await migrate.applied(connection)):
             raise BackupError("Dibs has never run on this database. Check DATABASE_URL.")
         migrate.require_known(schema)
+        if migrate.RESTORED in await migrate.tables(connection):
+            raise BackupError("This database has only just been restored. Start Dibs on it first.")
         archiver = await Archiver.matching(connection, url)
         with _replacing(file) as draft:
             await archiver.dump(draft)
@@ -53,8 +55,14 @@ async def load(url: str, file: Path, *, rewinds: bool, now: datetime | None = No
 
 
 async def _schema_of(archiver: Archiver, file: Path) -> int:
-    numbers = re.findall(r"^(\d+)\t", await archiver.table(file, "schema_migrations"), re.M)
-    if not numbers:
+    try:
+        rows = await archiver.table(file, "schema_migrations")
+    except ProgramFailed as failure:
+        raise BackupError(
+            f"{file} was not restored: {failure}\n"
+            "Give a whole file that `dibs backup` wrote, and a PostgreSQL no older than its source."
+        ) from None
+    if not (numbers := re.findall(r"^(\d+)\t", rows, re.M)):
         raise BackupError(
             f"{file} holds no tables of Dibs's in the schema `{archiver.schema}`. "
             "Give a file that `dibs backup` wrote."

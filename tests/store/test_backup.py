@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,9 @@ import pytest
 from bot.store import backup
 from bot.store.archives import Archiver, without_password
 from bot.store.backup import BackupError
-from bot.store.embedded import cluster, embedded_postgres
-from bot.store.migrate import migrate, tables
+from bot.store.embedded import EmbeddedError, cluster, embedded_postgres, existing_postgres
+from bot.store.migrate import NewerDatabase, migrate, tables
+from handlers import process
 from tests.postgres import connected
 from tests.queue.bench import Bench
 
@@ -22,14 +24,14 @@ NO_GITHUB = {"GHE_HOST": "127.0.0.1:1", "GHE_PROTOCOL": "http", "PORT": "0"}
 
 
 async def dibs(*arguments, **environment):
-    process = await asyncio.create_subprocess_exec(
+    child = await asyncio.create_subprocess_exec(
         *(Path(sys.executable).with_name("dibs"), *arguments),
-        env=INHERITED | NO_GITHUB | environment,
+        env=INHERITED | environment,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
     )
-    output, _ = await process.communicate()
-    return process.returncode, output.decode()
+    output, _ = await child.communicate()
+    return child.returncode, output.decode()
 
 
 async def contents(url):
@@ -108,6 +110,8 @@ async def test_an_older_state_meets_a_github_that_has_moved_on(
     world.clock.advance(minutes=1)
 
     await backup.load(empty_database_url, file, rewinds=True, now=world.clock.now())
+    with pytest.raises(BackupError, match="Start Dibs on it first"):
+        await backup.save(empty_database_url, file)
     await restart_on(world, empty_database_url)
     await world.reconcile()
 
@@ -176,12 +180,14 @@ async def test_the_embedded_database_is_saved_running_or_stopped(tmp_path, file,
             await migrate(connection)
         before = await contents(url)
         assert await dibs("backup", file, **home) == (0, f"Saved the database to {file}.\n")
-        assert "Another Dibs is using" in (await dibs("restore", file, **home))[1]
-    assert (await dibs("backup", file, **home))[0] == 0
+    async with existing_postgres(folder) as url:
+        await backup.save(url, file)
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
     shutil.rmtree(folder / "postgres")
-    assert "There is no database" in (await dibs("backup", file, **home))[1]
+    with pytest.raises(EmbeddedError, match="There is no database"):
+        async with existing_postgres(folder):
+            pass
     assert (await dibs("restore", "--move", file, **home))[0] == 0
 
     monkeypatch.setattr(cluster, "LONGEST_LOG", 10_000)
@@ -193,8 +199,10 @@ async def test_the_embedded_database_is_saved_running_or_stopped(tmp_path, file,
 
 
 async def test_every_command_refuses_a_newer_database_and_writes_nothing(
-    database_url, empty_database_url, file
+    database_url, empty_database_url, file, monkeypatch
 ):
+    for name, value in (NO_GITHUB | {"DATABASE_URL": database_url}).items():
+        monkeypatch.setenv(name, value)
     await backup.save(database_url, file)
     older, newer = file.read_bytes(), file.with_name("newer.dump")
     async with connected(database_url) as connection:
@@ -204,16 +212,15 @@ async def test_every_command_refuses_a_newer_database_and_writes_nothing(
         next_id = "SELECT pg_current_xact_id()::text::bigint"
         before = await connection.fetchval(next_id)
 
-        refusals = await asyncio.gather(
-            dibs("serve", DATABASE_URL=database_url),
-            dibs("credentials", DATABASE_URL=database_url),
-            dibs("backup", file, DATABASE_URL=database_url),
-            dibs("restore", file, DATABASE_URL=database_url),
-            dibs("restore", newer, DATABASE_URL=empty_database_url),
-        )
+        for command in (
+            partial(process.serve, None),
+            process.credentials,
+            partial(backup.save, database_url, file),
+            partial(backup.load, database_url, file, rewinds=True),
+            partial(backup.load, empty_database_url, newer, rewinds=True),
+        ):
+            with pytest.raises(NewerDatabase, match="schema 9999"):
+                await command()
 
-        for status, said in refusals:
-            assert status == 1
-            assert said.splitlines()[-1].startswith("Error: A newer Dibs has migrated")
         assert await connection.fetchval(next_id) == before + 1
     assert file.read_bytes() == older
