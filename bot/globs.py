@@ -14,7 +14,7 @@ from bot.markdown import code
 MAX_LENGTH = 256
 MAX_ALTERNATIVES = 32
 # Of one list's patterns that have wildcards, with their braces written out.
-MAX_LIST_ALTERNATIVES, MAX_LIST_LENGTH = 200, 4000
+MAX_LIST_ALTERNATIVES, MAX_LIST_LENGTH = 100, 2000
 
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _TOKEN = re.compile(r"\[[!^]?+.[^\]]*\]|.")
@@ -94,6 +94,8 @@ def _names_meet(one: str, other: str) -> bool:
 @lru_cache(maxsize=4096)
 def _characters_meet(one: str, other: str) -> bool:
     """If they share any, they share one at the edge of a range."""
+    if len(one) == len(other) == 1:
+        return one == other or "?" in (one, other)
     both = _ranges(one), _ranges(other)
     edges = {point for ranges, _ in both for low, high in ranges for point in (low, high + 1)}
     return any(
@@ -166,7 +168,7 @@ def _readings(pattern: str) -> list[_Runs]:
 
 @lru_cache(maxsize=2048)
 def _characters(name: str) -> _Runs:
-    return _runs(_TOKEN.findall(name), "*")
+    return _runs(["[" if token == "[[]" else token for token in _TOKEN.findall(name)], "*")
 
 
 def _runs(items: list[str], gap: str) -> _Runs:

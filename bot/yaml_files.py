@@ -8,6 +8,7 @@ import yaml
 from bot.markdown import code
 
 MAX_DEPTH = 20
+MAX_VALUES = 10_000
 
 
 class ConfigError(Exception):
@@ -32,6 +33,8 @@ def compose(source: bytes, max_bytes: int) -> yaml.Node | None:
     except yaml.reader.ReaderError as error:
         line = source.count(b"\n", 0, error.position) + 1
         raise ConfigError(None, line, "unreadable character; save the file as UTF-8") from error
+    except UnicodeDecodeError as error:
+        raise ConfigError(None, 1, "a tag's `%` escapes spell no character") from error
     except yaml.MarkedYAMLError as error:
         raise _explained(error, source) from error
     return root
@@ -43,7 +46,7 @@ def line_of(part: yaml.Node | yaml.Event) -> int:
 
 def _measure(events: Iterable[yaml.Event], max_bytes: int) -> None:
     """An alias counts as what it stands for. One inside its own anchor has no end."""
-    size: float = 0
+    values, size = 0, 0.0
     sizes: dict[str | None, float] = {}
     opened: list[tuple[str | None, float]] = []
     for event in events:
@@ -60,6 +63,9 @@ def _measure(events: Iterable[yaml.Event], max_bytes: int) -> None:
             case yaml.CollectionEndEvent():
                 anchor, before = opened.pop()
                 sizes[anchor] = size - before
+        values += isinstance(event, yaml.NodeEvent)
+        if values > MAX_VALUES:
+            raise ConfigError(None, line_of(event), f"over {MAX_VALUES:,} keys and values")
         if len(opened) > MAX_DEPTH:
             raise ConfigError(None, line_of(event), f"nested more than {MAX_DEPTH} levels deep")
         if size > max_bytes:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot.commands.results import Finding
 from bot.doctor import workflows
-from bot.doctor.workflows import Workflow
+from bot.doctor.workflows import MAX_BYTES, Workflow
 from bot.github import trees
 from bot.markdown import code, series
 from bot.queue.candidates import WORKFLOWS, folder
@@ -15,7 +15,7 @@ from bot.queue.verdict import is_among
 from bot.repo import Repo
 
 CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
-MAX_WORKFLOWS, MAX_BYTES = 100, 128 * 1024
+MAX_WORKFLOWS = 100
 
 _WORKFLOW = re.compile(rf"{re.escape(WORKFLOWS)}/[^/]+\.ya?ml")
 

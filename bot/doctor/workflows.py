@@ -10,6 +10,7 @@ from yaml.constructor import BaseConstructor, ConstructorError
 from bot.yaml_files import ConfigError, compose
 
 MAX_BYTES = 128 * 1024
+MAX_FILTERS, MAX_FILTER_LENGTH = 50, 256
 
 _ABOUT_THE_PULL = re.compile(
     r"\b(?:title|semantic|conventional|commitlint|cla|dco|labels?|labeler|sign(?:ed)?.off)\b",
@@ -69,10 +70,10 @@ def read(path: str, text: str) -> Workflow | None:
 def _selects(patterns: object, branch: str) -> bool:
     """The last pattern that matches decides. Only `**` crosses a slash."""
     selected = False
-    for pattern in _texts(patterns):
+    for pattern in _texts(patterns)[:MAX_FILTERS]:
         plain = pattern.removeprefix("!")
         same_depth = "**" in plain or plain.count("/") == branch.count("/")
-        if same_depth and fnmatchcase(branch, plain):
+        if same_depth and len(plain) <= MAX_FILTER_LENGTH and fnmatchcase(branch, plain):
             selected = plain == pattern
     return selected
 

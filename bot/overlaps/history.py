@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from heapq import heappop, heappush
@@ -11,6 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.markdown import one_line
 from bot.overlaps import intent
 from bot.overlaps.index import Findings, Index
 from bot.overlaps.keywords import without_comments
@@ -18,6 +20,7 @@ from bot.overlaps.signals import WEIGHTS, Signals
 from bot.overlaps.work import Work, describe
 
 MAX_LINE = 4_000_000
+YEARS = range(1970, 3000)
 MAX_FILES = 3000  # As many as GitHub lists.
 
 
@@ -110,14 +113,11 @@ def _past(record: Record) -> Past:
         diff=record.diff or "",
     )
     closed_at = _time("closed_at", record.closed_at) if record.closed_at else None
-    return Past(record.repo, record.number, work, closed_at)
+    return Past(one_line(record.repo), record.number, work, closed_at)
 
 
 def _time(field: str, text: str) -> datetime:
-    try:
-        time = datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise ValueError(
-            f"`{field}` is {text[:40]!r}, not a time like 2026-01-31T09:30:00Z"
-        ) from None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
+    with suppress(ValueError):
+        if (time := datetime.fromisoformat(text.strip())).year in YEARS:
+            return time if time.tzinfo else time.replace(tzinfo=UTC)
+    raise ValueError(f"`{field}` is {text[:40]!r}, not a time like 2026-01-31T09:30:00Z")

@@ -9,11 +9,14 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from bot.markdown import one_line
+
 MAX_PULLS = 5000
 MAX_SLOTS = 100
 MAX_FLAKE_RATE = 0.9
 MAX_CI_SECONDS = 24 * 3600
-MAX_FILE_BYTES = 5_000_000
+MAX_FILE_BYTES = 3_000_000
+MAX_NAME = 100
 CLASH_REACH = 5  # A generated clash is with one of this many pull requests just before.
 CLASH_SHARE = 0.2  # Of the bad pull requests, unless told otherwise.
 
@@ -88,8 +91,8 @@ def load(path: Path | str) -> Workload:
     except OSError as error:
         raise WorkloadError(f"Cannot read the workload {path}: {error.strerror}") from error
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise WorkloadError(f"{path} is not a valid workload: {error}") from error
-    return msgspec.structs.replace(workload, name=workload.name or path.stem)
+        raise WorkloadError(f"{path} is not a valid workload: {one_line(str(error))}") from error
+    return msgspec.structs.replace(workload, name=one_line(workload.name or path.stem)[:MAX_NAME])
 
 
 def generate(
