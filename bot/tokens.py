@@ -5,6 +5,7 @@ it shares a fixed amount of room with all such guests.
 """
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from cachetools import LRUCache
 from bot.app import App
 from bot.github import callers, oauth
 from bot.github.client import Client
-from bot.github.errors import Unauthorized, Unavailable
+from bot.github.errors import Rejected, Unauthorized, Unavailable
 from bot.recent import MAX_KEPT, Recent
 from bot.repo import ROLES_KEPT_FOR, Repo
 from bot.seats import Seats
@@ -25,6 +26,8 @@ T = TypeVar("T")
 
 MAX_GUESTS, MAX_GUESTS_OF_A_LOGIN = 512, 64  # Open requests, and likewise questions for GitHub.
 ASKED_AT_ONCE = 16  # The app's own calls use the same pool of connections.
+
+_FULL_NAME = re.compile(r"[\w-]{1,100}/(?!\.\.?$)[\w.-]{1,100}", re.ASCII)
 
 
 class Tokens:
@@ -74,7 +77,7 @@ class Token:
         async def ask() -> str | None:
             try:
                 return await callers.login(self._client())
-            except Unauthorized:
+            except (Unauthorized, Rejected):  # A suspended installation's gets a 403.
                 return None
 
         return await self.tokens.recall(self._digest, "login", ask)
@@ -87,15 +90,14 @@ class Token:
 
     async def readable(self, full_name: str) -> Repo | None:
         """None too if Dibs is not there, so that nobody learns which private repositories exist."""
+        if not _FULL_NAME.fullmatch(full_name):
+            return None
         repo = await Repo.named(self.tokens.app, full_name)
-        return repo if repo and await self.may_read(repo) else None
+        # GitHub is asked either way, or its delays and errors would tell the two apart.
+        return repo if await self._reads(full_name, repo.id if repo else 0) else None
 
     async def may_read(self, repo: Repo) -> bool:
-        return await self.tokens.recall(
-            self._digest,
-            ("read", repo.id),
-            lambda: callers.may_read(self._client(), repo.record.full_name, repo.id),
-        )
+        return await self._reads(repo.record.full_name, repo.id)
 
     async def may_push(self, repo: Repo) -> bool:
         async def ask() -> bool:
@@ -105,6 +107,13 @@ class Token:
             return pushes
 
         return await self.tokens.recall(self._digest, ("push", repo.id), ask)
+
+    async def _reads(self, full_name: str, id: int) -> bool:
+        return await self.tokens.recall(
+            self._digest,
+            ("read", full_name.lower(), id),
+            lambda: callers.may_read(self._client(), full_name, id),
+        )
 
     def _client(self) -> Client:
         return self.tokens.app.github.as_caller(self.secret)

@@ -19,7 +19,7 @@ def little_room(monkeypatch):
     monkeypatch.setattr(tokens, "ASKED_AT_ONCE", 1)
 
 
-async def test_a_guest_is_answered_from_the_store(scene, tls):
+async def test_a_guest_is_answered_from_the_store_and_shown_no_buttons(scene, tls):
     world, ada = scene.world, scene.world.agent("ada")
     await ada(f"queue {scene.pulls[0]}")
     await world.writer.close(closed := scene.pulls[1])
@@ -30,8 +30,13 @@ async def test_a_guest_is_answered_from_the_store(scene, tls):
     async with httpx.AsyncClient(verify=tls, trust_env=False) as browser:
         await (visitor := Visitor(world, browser)).sign_in("reader")
         for path in ("", "/queue", "/trends", "/knowledge", "/log"):
-            assert (await visitor.open(path)).status == 200
+            page = await visitor.open(path)
+            assert (page.status, "/do/" in page.html) == (200, False)
     assert world.calls() == before
+
+    bot = scene.bot("listed[bot]", scene.other_installation)
+    world.github.suspend(scene.other_installation)
+    await world.agent(token=bot.token)("claims", status=401)
 
 
 async def test_guests_have_only_so_much_room_and_take_none_from_a_writer(little_room, world):

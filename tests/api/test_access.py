@@ -20,6 +20,11 @@ async def test_a_private_repository_reads_as_one_without_dibs(world):
     assert hidden.message.replace("vault", "other") == absent.message
     await world.agent(login="admin", repository="Beta/Vault")("status")
 
+    world.github.faults.fail("GET", "^/repos/beta/", status=502, times=None)
+    for name in ("beta/vault", "beta/other"):
+        await world.agent(repository=name)("status", status=503)
+    await world.agent(repository="beta/%2E%2E")("status", status=404)
+
 
 async def test_a_first_call_by_a_writer_starts_work_on_a_repository(world):
     await world.github.add_repository("beta/app", roles={"admin": "admin"})

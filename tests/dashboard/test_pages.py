@@ -35,7 +35,7 @@ async def test_the_queue_is_run_and_pictured(world, visit):
     await world.admin.commit("main", {"b.txt": "new\n"})
 
     assert "Paused the queue" in (await writer.submit("pause", reason="Lunch")).text
-    assert "is not an issue" in (await writer.submit("queue", pr="what?")).text
+    assert "is not an issue" in (await writer.submit("queue", pr="what is it")).text
     assert (await writer.submit("queue", pr="1", priority="urgent")).status == 400
     await writer.submit("queue", pr=f" #{good} ", priority="high")
     await writer.submit("queue", pr=clash)
