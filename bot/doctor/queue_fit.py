@@ -1,10 +1,11 @@
-"""Whether the default branch's protection and CI suit the queue."""
+"""Whether the default branch's protection, CI and files suit the queue."""
 
 import re
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 
 from bot.commands.results import Finding
+from bot.config.refresh import PATH as CONFIG
 from bot.doctor import workflows
 from bot.doctor.workflows import MAX_BYTES, Workflow
 from bot.github import trees
@@ -18,6 +19,7 @@ CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 MAX_WORKFLOWS = 100
 
 _WORKFLOW = re.compile(rf"{re.escape(WORKFLOWS)}/[^/]+\.ya?ml")
+_LIKE_A_CONFIG = re.compile(r"(?:\.github/)?\.?dibs\.ya?ml(?:\.txt)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class _Branch:
     name: str
     policy: Policy
     workflows: list[Workflow]
-    has_code_owners: bool
+    paths: set[str]
 
 
 async def findings(repo: Repo) -> AsyncIterator[Finding]:
@@ -41,11 +43,23 @@ async def findings(repo: Repo) -> AsyncIterator[Finding]:
         name,
         Policy(repo.config.queue, rules, (await repo.app.identity()).id),
         list(filter(None, (workflows.read(f.path, texts.get(f.sha) or "") for f in read))),
-        any(file.path in CODEOWNERS for file in files),
+        {file.path for file in files},
     )
-    for check in (_protection, _triggers, _pull_only_checks, _code_owners, _deploys):
+    for check in (
+        _unread_config,
+        _protection,
+        _triggers,
+        _pull_only_checks,
+        _code_owners,
+        _deploys,
+    ):
         for finding in check(branch):
             yield finding
+
+
+def _unread_config(branch: _Branch) -> Iterator[Finding]:
+    for path in sorted(filter(_LIKE_A_CONFIG.fullmatch, branch.paths - {CONFIG})):
+        yield Finding("config", f"Dibs does not read {code(path)}.", f"Name it `{CONFIG}`.")
 
 
 def _protection(branch: _Branch) -> Iterator[Finding]:
@@ -100,7 +114,8 @@ def _pull_only_checks(branch: _Branch) -> Iterator[Finding]:
 
 
 def _code_owners(branch: _Branch) -> Iterator[Finding]:
-    if branch.has_code_owners and branch.policy.config.candidates == "pull-request":
+    has_code_owners = not branch.paths.isdisjoint(CODEOWNERS)
+    if has_code_owners and branch.policy.config.candidates == "pull-request":
         yield Finding(
             "code_owners",
             "Code owners are asked to review the queue's candidates, once for each slot.",

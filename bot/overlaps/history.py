@@ -54,6 +54,8 @@ def read(file: Path) -> Iterator[Past]:
     seen: dict[tuple[str, int], int] = {}
     for number, line in _lines(file):
         where = f"{file}, line {number}"
+        if line.startswith("["):
+            raise HistoryError(f"{where}: this is an array. `jq -c '.[]'` makes lines of it.")
         try:
             past = _past(decoder.decode(line))
         except UnicodeError:

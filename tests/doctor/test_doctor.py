@@ -57,6 +57,12 @@ async def test_ci_and_protection_that_do_not_suit_the_queue(world):
     assert finding.problem.startswith("No workflow runs on a `push` to `dibs/**`")
 
 
+async def test_a_config_under_another_name(world):
+    await world.admin.commit("main", {".github/Dibs.yaml": "queue: {slots: 2}"})
+
+    assert "Dibs does not read `.github/Dibs.yaml`." in [f.problem for f in await findings(world)]
+
+
 async def test_permissions_deliveries_and_the_key(world):
     app = world.github.app
     app.events.remove("status")

@@ -84,6 +84,7 @@ def test_a_file_is_read_as_people_save_it(run, encoding):
     ("bad", "reason"),
     [
         (b'{"repo": ', "truncated"),
+        (b"[", "this is an array"),
         ("{}".encode("utf-16"), "Save it as UTF-8"),
         (b'{"repo": "acme/shop", "number": 2}', "missing required field `title`"),
         (lines(record(2, files="pay.py")).encode(), "$.files"),
