@@ -6,6 +6,7 @@ import socket
 import statistics
 import sys
 import uuid
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -16,13 +17,15 @@ from typing import Any
 
 import aiohttp
 import httpx
+import psutil
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
+from bot.clock import Clock
 from bot.commands.table import COMMANDS
 from bot.sandbox import Sandbox
 from bot.sandbox.client import User
-from bot.store import database
+from bot.store import database, jobs
 from bot.store.database import Database
 from bot.store.embedded import embedded_postgres
 from handlers.api import contract
@@ -106,9 +109,24 @@ class Rig:
         async with self.session.post(self.webhook_url, data=webhook.body, headers=headers) as reply:
             reply.raise_for_status()
 
-    async def until(self, condition: str, *arguments: object) -> None:
+    def cpu_seconds(self, *servers: Process) -> Counter[str]:
+        """So far. Dibs's includes that of git."""
+        pid_file = next((self.folder / "data").rglob("postmaster.pid"))
+        postgres = psutil.Process(int(pid_file.read_text().split()[0]))
+        parts = {
+            "Dibs": [psutil.Process(server.pid) for server in servers],
+            "PostgreSQL": [postgres, *postgres.children()],
+            "the sandbox and its users": [psutil.Process()],
+        }
+        return Counter({name: sum(sum(p.cpu_times()[:4]) for p in parts[name]) for name in parts})
+
+    async def idle(self) -> None:
+        while self.github.busy or await jobs.busy(self.db, Clock().now()):  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+
+    async def until(self, condition: str, *arguments: object, every: float = 0.001) -> None:
         while not await self.db.value(condition, *arguments):  # noqa: ASYNC110
-            await asyncio.sleep(0.001)
+            await asyncio.sleep(every)
 
     @asynccontextmanager
     async def serving(self, *command: object, **environment: str) -> AsyncIterator[Process]:

@@ -105,8 +105,7 @@ class Repo:
 
     @asynccontextmanager
     async def change(self) -> AsyncIterator[Change]:
-        async with self.db.transaction() as db:
-            await db.run("SELECT FROM repositories WHERE id = $1 FOR NO KEY UPDATE", self.id)
+        async with self.db.locking(self.id) as db:
             change = Change(db, self.id, self.now)
             yield change
             await change.flush()

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
@@ -14,14 +15,15 @@ from bot.clock import Clock
 from bot.github.errors import RateLimited, Unavailable
 from bot.store import deliveries, jobs
 from bot.store.database import OUTAGE, Database, Session
-from bot.store.jobs import Job, Kind, Outcome, Run
+from bot.store.jobs import Job, Kind, Lane, Outcome, Run
 
 log = logging.getLogger(__name__)
 
 # A job may return the time at which it wants to run again.
 Perform = Callable[[Job], Awaitable[datetime | None]]
 
-CONCURRENCY = 64
+# Jobs at once. Those that write mostly wait for their turn at GitHub, and the rest share a core.
+ROOM = Counter({Lane.DECIDING: 64, Lane.LANDING: 64, Lane.WRITING: 128, Lane.BACKGROUND: 8})
 MAX_ATTEMPTS = 8
 LONGEST_BACKOFF = timedelta(minutes=5)
 TIMEOUT = timedelta(minutes=2)
@@ -40,7 +42,7 @@ class Worker:
         self._stopping = asyncio.Event()
         self._work_may_be_due = asyncio.Event()
         self._in_outage = False
-        self._running: set[asyncio.Task[None]] = set()
+        self._running: dict[asyncio.Task[None], Lane] = {}
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -96,10 +98,10 @@ class Worker:
         """It asks at every tick, even with no room, so that it is known to be alive."""
         while True:
             self._work_may_be_due.clear()
-            room = 0 if self._stopping.is_set() else CONCURRENCY - len(self._running)
+            room = {} if self._stopping.is_set() else ROOM - Counter(self._running.values())
             for run in await jobs.take(session, runner, self._clock.now(), room):
                 task = group.create_task(self._run(run, runner))
-                self._running.add(task)
+                self._running[task] = run.job.lane
                 task.add_done_callback(self._make_room)
             self._in_outage = False
             with suppress(TimeoutError):
@@ -107,7 +109,7 @@ class Worker:
                     await self._work_may_be_due.wait()
 
     def _make_room(self, task: asyncio.Task[None]) -> None:
-        self._running.discard(task)
+        del self._running[task]
         self._work_may_be_due.set()
 
     async def _keep_time(self) -> None:

@@ -156,7 +156,7 @@ async def test_a_running_job_is_reclaimed_only_once_its_worker_is_gone(crew, dat
     await crew.request(JOB)
     async with connected(database_url) as doomed:
         await doomed.execute("SELECT pg_advisory_lock($1, 99)", jobs.RUNNER_LOCKS)
-        await jobs.take(crew.db, 99, crew.clock.now(), 1)
+        await jobs.take(crew.db, 99, crew.clock.now(), worker.ROOM)
         crew.hire()
         await crew.worker.tick()
         assert await crew.db.value("SELECT runner FROM jobs") == 99
@@ -168,7 +168,7 @@ async def test_a_frozen_workers_job_goes_to_another(crew):
     await crew.request(JOB)
     async with crew.db.session(silence_seconds=0.3) as frozen:
         await frozen.run("SELECT pg_advisory_lock($1, 99)", jobs.RUNNER_LOCKS)
-        assert await jobs.take(frozen, 99, crew.clock.now(), 1)
+        assert await jobs.take(frozen, 99, crew.clock.now(), worker.ROOM)
         crew.hire()
         ending = await crew.next_run()
 
@@ -212,7 +212,37 @@ async def test_one_repositorys_backlog_does_not_keep_another_waiting(crew):
     await crew.request(late)
     crew.hire()
 
-    assert late in [(await crew.started.get())[0] for _ in range(worker.CONCURRENCY)]
+    assert late in [(await crew.started.get())[0] for _ in range(worker.ROOM[late.lane])]
+
+
+async def test_slow_work_of_any_amount_keeps_no_decision_waiting(crew):
+    slow = [Job(n, kind) for n in range(200) for kind in (Kind.QUEUE, Kind.PUBLISH, Kind.RECONCILE)]
+    await crew.request(*slow)
+    crew.hire()
+    for _ in range(worker.ROOM.total() - worker.ROOM[JOB.lane]):
+        await crew.started.get()
+
+    await crew.request(JOB)
+    await crew.next_run(JOB)
+
+
+async def test_those_who_wait_for_one_repository_leave_the_pool_to_others(crew):
+    async def change():
+        async with crew.db.locking(1):
+            pass
+
+    await crew.db.run(
+        """INSERT INTO repositories
+               (id, installation_id, full_name, clone_url, default_branch, since, reconciled_to)
+           VALUES (1, 1, 'acme/shop', '', 'main', now(), now())"""
+    )
+    async with asyncio.TaskGroup() as group, crew.db.session(60) as frozen:
+        await frozen.run("BEGIN; SELECT FROM repositories FOR UPDATE")
+        waiting = [group.create_task(change()) for _ in range(50)]
+        while not await frozen.value("SELECT count(*) FROM pg_locks WHERE NOT granted"):
+            pass
+        assert await crew.db.value("SELECT 1") == 1
+        assert not any(task.done() for task in waiting)
 
 
 async def test_work_carries_on_after_the_database_restarts(clock):

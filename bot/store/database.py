@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, TypeAlias, TypeVar
+from weakref import WeakValueDictionary
 
 import asyncpg
 import msgspec
@@ -70,11 +71,19 @@ class Database(Queries):
         super().__init__(pool)
         self.url = url
         self._pool = pool
+        self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Queries]:
         async with self._pool.acquire() as connection, connection.transaction():
             yield Queries(connection)
+
+    @asynccontextmanager
+    async def locking(self, repository: int) -> AsyncIterator[Queries]:
+        """A transaction under a repository's lock. Waiters queue here, and leave the pool free."""
+        async with self._turns.setdefault(repository, asyncio.Lock()), self.transaction() as db:
+            await db.run("SELECT FROM repositories WHERE id = $1 FOR NO KEY UPDATE", repository)
+            yield db
 
     @asynccontextmanager
     async def session(self, silence_seconds: float) -> AsyncIterator[Session]:
@@ -106,6 +115,8 @@ async def connect(url: str) -> AsyncIterator[Database]:
         max_size=10,
         timeout=CONNECT_SECONDS,
         command_timeout=QUERY_SECONDS,
+        statement_cache_size=1000,  # Dibs has more statements than the default holds.
+        max_cached_statement_lifetime=0,
         init=_speak_json,
         reset=_keep_session,
         # A frozen process must not hold a repository's lock for ever.

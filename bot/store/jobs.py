@@ -22,7 +22,7 @@ WHOLE_APP = 0
 
 
 class Kind(StrEnum):
-    """In order of priority."""
+    """In order of priority within a lane."""
 
     INBOX = "inbox"
     EXPIRY = "expiry"
@@ -49,10 +49,19 @@ class Kind(StrEnum):
     TIDY = "tidy"
 
 
+class Lane(StrEnum):
+    """Each has room of its own in a worker, so that slow work keeps no decision waiting."""
+
+    DECIDING = "deciding"
+    LANDING = "landing"
+    WRITING = "writing"
+    BACKGROUND = "background"
+
+
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 _PLACES = 1000
-_MAKE_DUE = """INSERT INTO jobs (scope, kind, key, priority, due_at, delivery)
-    SELECT scope, kind, key, priority, due_at, delivery
+_MAKE_DUE = """INSERT INTO jobs (scope, kind, key, lane, priority, due_at, delivery)
+    SELECT scope, kind, key, lane, priority, due_at, delivery
     FROM jsonb_populate_recordset(NULL::jobs, $1)
     ON CONFLICT (scope, kind, key) DO UPDATE SET due_at = least(jobs.due_at, excluded.due_at),
         delivery = coalesce(excluded.delivery, jobs.delivery)"""
@@ -66,6 +75,19 @@ class Job(Struct, frozen=True, order=True):
     scope: int
     kind: Kind
     key: str = ""
+
+    @property
+    def lane(self) -> Lane:
+        match self.kind:
+            case Kind.INBOX | Kind.THREAD | Kind.EXPIRY | Kind.CONFIG | Kind.LIBRARY:
+                return Lane.DECIDING
+            case Kind.GATE | Kind.GATE_TIMEOUT | Kind.DEPENDENCIES:
+                return Lane.DECIDING
+            case Kind.QUEUE | Kind.STRAY_RUN | Kind.CLOSE_OUT:
+                return Lane.LANDING
+            case Kind.PUBLISH | Kind.LABELS | Kind.CONFIG_REPORT | Kind.CONFIG_PROPOSAL:
+                return Lane.WRITING
+        return Lane.BACKGROUND
 
 
 async def request(db: Queries, jobs: Iterable[Job], now: datetime) -> None:
@@ -87,6 +109,7 @@ def rows(timers: Mapping[Job, datetime]) -> list[dict[str, object]]:
     return [
         asdict(job)
         | {
+            "lane": job.lane,
             "priority": _RANK[job.kind] * _PLACES + min(place, _PLACES - 1),
             "due_at": timers[job],
             "delivery": delivery,
@@ -103,8 +126,13 @@ async def unfinished(db: Queries, scope: int, kind: Kind) -> set[str]:
 
 
 async def next_due(db: Queries, now: datetime) -> datetime | None:
-    sql = "SELECT min(due_at) FROM jobs WHERE runner IS NULL AND due_at > $1"
-    moment: datetime | None = await db.value(sql, now)
+    moment: datetime | None = await db.value(
+        """SELECT min((SELECT min(due_at) FROM jobs
+                       WHERE lane = name AND due_at > $1 AND runner IS NULL))
+           FROM unnest($2::text[]) AS name""",
+        now,
+        list(Lane),
+    )
     return moment
 
 
@@ -114,19 +142,21 @@ class Run(Struct, frozen=True):
     delivery: str | None  # The latest that led to the job.
 
 
-async def take(db: Queries, runner: int, now: datetime, most: int) -> list[Run]:
+async def take(db: Queries, runner: int, now: datetime, room: Mapping[Lane, int]) -> list[Run]:
     """Mark the most urgent jobs that are due as this worker's."""
     return await db.all(
         Run,
         """UPDATE jobs SET runner = $1, due_at = NULL
            WHERE ctid = ANY (ARRAY(
-               SELECT ctid FROM jobs WHERE due_at <= $2 AND runner IS NULL
-               ORDER BY priority, due_at LIMIT $3 FOR UPDATE SKIP LOCKED))
+               SELECT taken.ctid FROM unnest($3::text[], $4::integer[]) AS lanes (name, room),
+               LATERAL (SELECT ctid FROM jobs WHERE lane = name AND due_at <= $2 AND runner IS NULL
+                        ORDER BY priority, due_at LIMIT room FOR UPDATE SKIP LOCKED) AS taken))
            RETURNING jsonb_build_object('scope', scope, 'kind', kind, 'key', key) AS job,
                attempts, delivery""",
         runner,
         now,
-        most,
+        list(room),
+        list(room.values()),
     )
 
 

@@ -203,8 +203,8 @@ class Round:
 
     async def retry(self, agent, own):
         await self.world.db.run(
-            """INSERT INTO jobs (kind, scope, key, priority, error)
-               VALUES ('config', $1, '', 0, 'It broke.')""",
+            """INSERT INTO jobs (kind, scope, key, lane, priority, error)
+               VALUES ('config', $1, '', 'deciding', 0, 'It broke.')""",
             self.world.repository.id,
         )
         return Case("retry", effect=lambda state: not state.problems)

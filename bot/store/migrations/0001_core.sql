@@ -5,14 +5,15 @@ CREATE TABLE jobs (
     scope      bigint  NOT NULL,  -- a repository's id, or 0 for the whole app
     key        text    NOT NULL,
     due_at     timestamptz,       -- null while it runs unasked again, and once it is dead
-    priority   integer NOT NULL,  -- the lowest goes first
+    lane       text    NOT NULL,
+    priority   integer NOT NULL,  -- in its lane, the lowest goes first
     runner     integer,           -- the advisory lock that the running worker holds
     attempts   integer NOT NULL DEFAULT 0,
     error      text,
     delivery   text,              -- what led to it, for the log
     PRIMARY KEY (scope, kind, key)
 );
-CREATE INDEX jobs_due ON jobs (due_at) WHERE runner IS NULL;
+CREATE INDEX jobs_due ON jobs (lane, due_at) WHERE runner IS NULL;
 CREATE INDEX jobs_running ON jobs (runner) WHERE runner IS NOT NULL;
 
 CREATE TABLE deliveries (
