@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from bot import typed
@@ -61,8 +61,14 @@ def without_asides(words: list[str]) -> list[str]:
 def from_shell(arguments: list[str]) -> list[str]:
     """A shell knows no smart quote, long dash or no-break space, which come with pasted text."""
     own = list(takewhile("--".__ne__, arguments))
-    parts = (part for each in own for part in ([each] if " " in each else each.split("\xa0")))
-    return [*_rejoined(map(_with_plain_flag, map(typed.visible, parts))), *arguments[len(own) :]]
+    parts = map(typed.visible, chain.from_iterable(map(_unstuck, ["", *own], own)))
+    return [*_rejoined(map(_with_plain_flag, parts)), *arguments[len(own) :]]
+
+
+def _unstuck(before: str, argument: str) -> list[str]:
+    """No-break spaces separate words, except in what seems to be a value in quotes."""
+    is_value = before.startswith("-") or " " in argument or "=" in argument
+    return [argument] if is_value else argument.split("\xa0")
 
 
 def _rejoined(words: Iterable[str]) -> Iterator[str]:

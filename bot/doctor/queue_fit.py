@@ -35,7 +35,8 @@ async def findings(repo: Repo) -> AsyncIterator[Finding]:
     if head is None or not repo.config.queue.enabled:
         return
     files = await trees.files(repo.github, head.target.oid, vital=".github")
-    read = [f for f in files if _WORKFLOW.fullmatch(f.path) and f.size <= MAX_BYTES][:MAX_WORKFLOWS]
+    small = [file for file in files if file.size <= MAX_BYTES]
+    read = [file for file in small if _WORKFLOW.fullmatch(file.path)][:MAX_WORKFLOWS]
     texts = await trees.texts(repo.github, [file.sha for file in read])
     name = repo.record.default_branch
     rules = await repo.rules(name, fresh=True)

@@ -57,6 +57,7 @@ def test_in_a_shell():
     with syntax.parser(command).make_context("pause", arguments) as context:
         assert syntax.build(command, context.params) == table.Pause("main", "it\u2019s late")
     assert from_shell(pasted)[-2:] == pasted[-2:]
+    assert from_shell(["--reason", "vite\u00a0!"]) == ["--reason", "vite !"]
 
 
 def test_in_json():
