@@ -21,8 +21,8 @@ class Who:
 
 
 class Scene:
-    def __init__(self, world):
-        self.world = world
+    def __init__(self, world, tls):
+        self.world, self.tls = world, tls
         self.admin = world.agent("director", "admin")
         self.numbers = itertools.count(1)
 
@@ -30,9 +30,9 @@ class Scene:
         world, github = self.world, self.world.github
         await world.admin.commit("main", FILES)
         self.pulls = [await world.writer.open_pull(title) for title in ("Secret coupons", "Tax")]
-        for branch in (branches := ["east", "west"]):
+        self.branches = ["east", "west"]
+        for branch in self.branches:
             await world.admin.commit(branch, {"a.txt": "new\n"})
-        self.branches = branches
         for line in (
             "pause",
             "claim bd-secret --ttl 30d",

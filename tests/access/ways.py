@@ -62,7 +62,7 @@ async def tool(scene, who, cases, issue):
 
 
 async def button(scene, who, cases, issue):
-    async with httpx.AsyncClient(verify=False, trust_env=False) as browser:
+    async with httpx.AsyncClient(verify=scene.tls, trust_env=False) as browser:
         visitor, csrf = Visitor(scene.world, browser), ""
         if who.token:
             await visitor.sign_in(who.login)
