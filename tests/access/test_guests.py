@@ -71,6 +71,15 @@ async def test_guests_have_only_so_much_room_and_take_none_from_a_writer(little_
     assert sorted(each.status for each in await asyncio.gather(*flood)) == [401] * 3 + [503] * 2
 
 
+async def test_a_guests_open_pages_take_room_too(little_room, world, tls):
+    async with httpx.AsyncClient(verify=tls, trust_env=False) as browser:
+        await (visitor := Visitor(world, browser)).sign_in("reader")
+        async with visitor.listening(), visitor.listening():
+            page = await visitor.open()
+
+    assert (page.status, "Too many callers" in page.text) == (503, True)
+
+
 async def test_bad_tokens_push_nothing_that_the_installation_paid_for_out_of_memory(
     monkeypatch, world
 ):

@@ -53,6 +53,15 @@ async def test_a_token_is_checked_once_a_minute_and_kept_nowhere(world, caplog):
     assert ada.token not in str(await ada("log"))
 
 
+async def test_a_refused_claim_still_carries_the_agents_updates(world):
+    ada, ben = world.agent("ada"), world.agent("ben")
+    await ada("heartbeat")
+    await ben("claim bd-1")
+    await ben("direct ada Leave it")
+
+    assert [each.text for each in (await ada("claim bd-1", status=409)).updates] == ["Leave it"]
+
+
 async def test_bad_arguments_are_refused_with_the_cause(world):
     token = world.github.add_token("writer")
     causes = {
