@@ -14,6 +14,7 @@ from bot.queue import hints
 from bot.repo import Repo
 from bot.store import jobs
 from bot.store.jobs import Job, Kind
+from bot.strangers.sifting import sift
 from bot.threads import store as thread_store
 from bot.threads.observe import look_at_many, observe_many, record_comment, with_news
 
@@ -66,6 +67,7 @@ async def catch_up(repo: Repo) -> None:
     newest = max([cursor, *(thread.updated_at for thread in listed)])
     own_login = (await repo.app.identity()).login  # The queue's candidates change at every build.
     listed = [thread for thread in listed if not thread.is_by(own_login)]
+    listed = await sift(repo, listed, cursor - SLACK)
     seen = await thread_store.many(repo.db, repo.id, [thread.number for thread in listed])
     doubted = [
         known

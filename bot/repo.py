@@ -16,6 +16,7 @@ from bot.github import people, rules
 from bot.github.git import Mirror
 from bot.github.remote import Remote
 from bot.people import CODING_AGENTS, Role, is_bot
+from bot.strangers import members
 
 # No webhook that the app's permissions allow announces a change to either.
 ROLES_KEPT_FOR = timedelta(minutes=1)
@@ -114,8 +115,19 @@ class Repo:
         if is_bot(login):
             listed = {bot.lower().lstrip("@").removesuffix("[bot]") for bot in self.config.bots}
             return Role.WRITE if login.lower().removesuffix("[bot]") in listed else Role.READ
-        read = partial(people.read_role, self.github, login)
+        read = partial(self._read_role, login)
         return await self.app.recall((self.id, "role", login), read, ROLES_KEPT_FOR)
+
+    async def _read_role(self, login: str) -> Role:
+        role = await people.read_role(self.github, login)
+        if role >= Role.TRIAGE:
+            await members.add(self.db, self.id, [login])
+        else:
+            await members.remove(self.db, self.id, login)
+        return role
+
+    async def is_member(self, login: str) -> bool:
+        return login in CODING_AGENTS or await self.role(login) >= Role.TRIAGE
 
     async def may_claim_by_pull(self, login: str) -> bool:
         return login in CODING_AGENTS or await self.role(login) >= Role.WRITE

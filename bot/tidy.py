@@ -5,6 +5,7 @@ import logging
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from bot import allowances
 from bot.app import App
 from bot.briefing import capture
 from bot.claims import news
@@ -27,6 +28,7 @@ async def prune(app: App) -> datetime:
     db, now = app.db, app.clock.now()
     await deliveries.prune(db, now)
     await overlaps.prune(db)
+    await allowances.prune(db, now)
     await news.prune(db, now)
     await capture.prune(db, now)
     await _forget_finished_work(db, now - KEPT_FOR)

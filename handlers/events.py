@@ -17,6 +17,8 @@ from bot.queue import candidates, hints, pushes
 from bot.queue import store as queue_store
 from bot.repo import Repo
 from bot.store.jobs import Kind
+from bot.strangers import knocks, members
+from bot.strangers.knocks import Errand, Knock
 from bot.threads.observe import observe_merge, record_comment
 from handlers import payloads
 
@@ -39,16 +41,31 @@ class Context:
     def is_own(self, user: User | None) -> bool:
         return user is not None and user.login == self.own_login
 
-    async def look_at(self, number: int, event: payloads.Payload) -> None:
+    async def has_member(self, *users: User | None) -> bool:
+        logins = [user.canonical for user in users if user]
+        return self.own_login in logins or bool(
+            await members.among(self.change.db, self.repo.id, logins)
+        )
+
+    async def knock(self, thread: payloads.Issue, user: User | None) -> None:
+        errand = Errand.PULL if isinstance(thread, payloads.PullRequest) else Errand.ISSUE
+        login = user.canonical if user else "ghost"
+        await knocks.add(self.change, [Knock(thread.number, login, errand)])
+
+    async def look_at(self, thread: payloads.Issue, event: payloads.Payload) -> None:
         if event.action in _CHANGES_STATE:
-            await gates.state_may_have_changed(self.change, number)
+            await gates.state_may_have_changed(self.change, thread.number)
         news = event.action not in ("labeled", "unlabeled") or not self.is_own(event.sender)
-        if self.repo.record.active and event.action in _WORTH_A_LOOK and news:
-            self.change.request(Kind.THREAD, number)
+        if not (self.repo.record.active and event.action in _WORTH_A_LOOK and news):
+            return
+        if await self.has_member(event.sender, thread.user):  # No stranger can change a member's.
+            self.change.request(Kind.THREAD, thread.number)
+        else:
+            await self.knock(thread, event.sender)
 
 
 async def issues(context: Context, event: payloads.IssueEvent) -> None:
-    await context.look_at(event.issue.number, event)
+    await context.look_at(event.issue, event)
 
 
 async def issue_comment(context: Context, event: payloads.CommentEvent) -> None:
@@ -80,7 +97,7 @@ async def pull_request(context: Context, event: payloads.PullEvent) -> None:
         await pushes.judge(
             context.repo, context.change, pull.number, event.sender.canonical, pull.updated_at
         )
-    await context.look_at(pull.number, event)
+    await context.look_at(pull, event)
 
 
 async def _decisions_in_description(context: Context, event: payloads.PullEvent) -> None:
@@ -94,11 +111,16 @@ async def _decisions_in_description(context: Context, event: payloads.PullEvent)
 
 async def pull_request_review(context: Context, event: payloads.ReviewEvent) -> None:
     change, number, review = context.change, event.pull_request.number, event.review
-    await hints.pull_changed(change, number)
+    if await context.has_member(review.user):
+        await hints.pull_changed(change, number)
+    elif await queue_store.entry(change.db, change.repository, number):
+        await context.knock(event.pull_request, review.user)
     await claim_store.renew_work(change, [number])
     source = f"review {review.id}"
     if event.action == "submitted" and review.user:
-        await capture.overhear(change, number, source, review.user.canonical, review.body or "")
+        heard = capture.acts(number, source, review.user.canonical, review.body or "", change.now)
+        if await knocks.hear(change, heard):
+            change.request(Kind.THREAD, number)
     elif event.action == "edited" and "body" in event.changes:
         await capture.retract(change, source)
 

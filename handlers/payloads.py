@@ -27,8 +27,9 @@ class Payload(Struct, kw_only=True):
     repository: Repository | None = None
 
 
-class Issue(Struct):
+class Issue(Struct, kw_only=True):
     number: Number
+    user: User | None = None
 
 
 class Head(Struct):
@@ -38,7 +39,6 @@ class Head(Struct):
 class PullRequest(Issue):
     head: Head
     updated_at: datetime
-    user: User | None = None
     merged: bool | None = None
     body: str | None = None
 

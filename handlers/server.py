@@ -20,6 +20,7 @@ from bot.settings import Settings, SettingsError
 from bot.store import database, deliveries
 from bot.store.database import OUTAGE, Database
 from bot.store.deliveries import Inbox
+from bot.store.writes import Writes
 from bot.worker import DRAIN_SECONDS, Worker
 from handlers import health, webhook, work
 from handlers.api import routes as api
@@ -113,7 +114,7 @@ class Server:
             api_url=settings.api_url,
             app_id=settings.app_id,
             private_key=settings.private_key,
-            paced=settings.paced,
+            ledger_of=partial(Writes, self.db) if settings.paced else None,
         )
         app = App(
             self.db,

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from asyncpg import TransactionRollbackError
 
-from bot import labels
+from bot import allowances, labels
 from bot.briefing import capture
 from bot.change import Change
 from bot.commands import syntax, table
@@ -21,6 +21,7 @@ from bot.publish import displays
 from bot.refusal import Refused, by_github
 from bot.repo import Repo
 from bot.store.database import OUTAGE
+from bot.strangers import door
 from bot.threads import store
 from bot.threads.model import Act, Sighting, Thread
 from bot.threads.observe import look, observe
@@ -44,7 +45,8 @@ async def attend(repo: Repo, number: int) -> None:
         for act in delivered:
             await store.close_act(repo.db, repo.id, act)
         return
-    await observe(repo, seen)
+    await observe(repo, seen, answering=True)
+    await door.vet(repo, number)  # A newcomer's acts keep their place among the others.
     known = {act.id for act in (*delivered, *seen.acts)}
     for act in await store.waiting_acts(repo.db, repo.id, number):
         if act.id in known:
@@ -63,7 +65,7 @@ async def _overhear(repo: Repo, seen: Sighting, act: Act) -> None:
         editors = await people.editors(repo.github, act.thread)  # An app can edit it too.
         is_writer = all([await repo.role(login) >= Role.WRITE for login in editors])
     async with repo.change() as change:
-        await _finish(change, act, None)
+        await _finish(repo, change, act, None)
         if is_writer and repo.config.briefing.enabled:
             await capture.keep(repo, change, seen, act, _agent(seen.thread, act, ""))
 
@@ -98,23 +100,40 @@ async def _obey(repo: Repo, seen: Sighting, act: Act) -> None:
         except Refused as refusal:
             raise Refused(" ".join([*call.news, refusal.reason]), refusal.next_step) from None
         answer = "\n\n".join(filter(None, [*call.news, _worth_saying(reply, act)]))
-        await _finish(await call.begin(), act, answer)
+        await _finish(repo, await call.begin(), act, answer)
 
 
 async def _refuse(repo: Repo, act: Act, refusal: Refused) -> None:
     async with repo.change() as change:
         change.log("command.refused", thread=act.thread, by=act.login)
-        await _finish(change, act, f"**Refused** {_quoted(act)}. {refusal}")
+        await _finish(repo, change, act, f"**Refused** {_quoted(act)}. {refusal}")
 
 
-async def _finish(change: Change, act: Act, answer: str | None) -> None:
+async def _finish(repo: Repo, change: Change, act: Act, answer: str | None) -> None:
     if not await store.close_act(change.db, change.repository, act):
         raise _AlreadyObeyed(act.id)
     if act.kind == "labeled":
         await displays.adopt_labels(change.db, change.repository, act.thread, [act.text])
     change.show([act.thread])
     if answer:
-        change.say(act.thread, answer)
+        await _reply(repo, change, act, answer)
+
+
+async def _reply(repo: Repo, change: Change, act: Act, answer: str) -> None:
+    """An agent in a loop is still obeyed, but its answers must not use up the hour's writes."""
+    db, now = change.db, change.now
+    shares = allowances.answers(repo.record.installation_id, act.login, repo.id, act.thread)
+    for share in shares:
+        if not await share.take(db, now):
+            change.log("command.unanswered", thread=act.thread, by=act.login)
+            return
+    change.say(act.thread, answer)
+    if not all([await share.has(db, now) for share in shares]):
+        change.say(
+            act.thread,
+            f"{code(act.login)} has had many answers in a short time. Until that slows, its "
+            "commands are obeyed but few are answered. The CLI and the API answer them all.",
+        )
 
 
 def _worth_saying(reply: Reply, act: Act) -> str | None:

@@ -20,6 +20,7 @@ from bot.queue.turn import take_turn
 from bot.reconcile import reconcile
 from bot.repo import Repo
 from bot.store.jobs import Job, Kind
+from bot.strangers import door
 from handlers import inbox, threads
 
 
@@ -60,6 +61,8 @@ async def _perform_in(repo: Repo, job: Job) -> datetime | None:
             await labels.create(repo.github)
         case Kind.THREAD:
             await threads.attend(repo, int(job.key))
+        case Kind.STRANGERS:
+            return await door.receive(repo)
         case Kind.EXPIRY:
             return await expiry.expire(repo)
         case Kind.CLOSE_OUT:

@@ -3,13 +3,14 @@
 from contextlib import aclosing
 from datetime import timedelta
 
-from bot import labels
+from bot import allowances, labels
 from bot.backlog import store
 from bot.github import threads as github
 from bot.github.etags import PAGE_SIZE
 from bot.repo import Repo
 from bot.store import jobs
 from bot.store.jobs import Kind
+from bot.strangers import members
 from bot.threads import store as thread_store
 from bot.threads.model import Thread
 
@@ -39,7 +40,19 @@ async def _differing(repo: Repo, page: list[github.Listed]) -> set[int]:
     listed = {each.number: each for each in page if not each.is_by(own_login)}
     known = await thread_store.many(repo.db, repo.id, listed)
     assignees = await store.assignees(repo.db, repo.id, list(listed))
-    return {n for n, each in listed.items() if _differs(each, known.get(n), assignees.get(n))}
+    differing = [e for n, e in listed.items() if _differs(e, known.get(n), assignees.get(n))]
+    return {each.number for each in await _affordable(repo, differing)}
+
+
+async def _affordable(repo: Repo, differing: list[github.Listed]) -> list[github.Listed]:
+    """Strangers' threads can wait: a pull request hides no task, and an issue needs a label."""
+    if not differing:
+        return []
+    inside = await members.among(repo.db, repo.id, (each.author for each in differing))
+    pressing = [e for e in differing if e.author in inside or (e.labels and not e.pull_request)]
+    others = len(differing) - len(pressing)
+    reads = allowances.strangers_reads(repo.record.installation_id)
+    return differing if not others or await reads.take(repo.db, repo.now, others) else pressing
 
 
 def _differs(listed: github.Listed, known: Thread | None, assignees: set[str] | None) -> bool:

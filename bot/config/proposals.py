@@ -1,13 +1,14 @@
 """Checking the config that a pull request would bring in."""
 
 from bot.change import Change
-from bot.config.parse import ConfigError, parse
+from bot.config.parse import parse
 from bot.config.refresh import PATH
 from bot.github import files, own_checks
 from bot.github.own_checks import Annotation, Report
 from bot.repo import Repo
 from bot.store.jobs import Kind
 from bot.threads.model import Sighting, Thread
+from bot.yaml_files import ConfigError
 
 
 def follow(change: Change, before: Thread | None, seen: Sighting) -> None:

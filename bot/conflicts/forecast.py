@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Collection, Sequence
 
+from bot import allowances
 from bot.change import Change
 from bot.conflicts import store
 from bot.conflicts.store import Forecast, Rival
@@ -28,7 +29,7 @@ async def follow(repo: Repo, change: Change, before: Thread | None, after: Threa
     if wanted and await _rivals(change.db, change.repository, after.number):
         change.request(Kind.CONFLICTS, after.number)
     else:
-        await _settle(change, after.number, [])
+        await _settle(repo, change, after, [])
 
 
 def _merge_inputs(thread: Thread) -> object:
@@ -57,7 +58,7 @@ async def forecast(repo: Repo, number: int) -> None:
         closed = {n for n, now in current.items() if not now.is_open}
         if number not in moved:
             found = [each for each in found if (moved | closed).isdisjoint(each.pulls)]
-            await _settle(change, number, found, unsure=moved | unsure)
+            await _settle(repo, change, thread, found, unsure=moved | unsure)
 
 
 async def _rivals(db: Queries, repository: int, number: int) -> list[Rival]:
@@ -101,9 +102,14 @@ async def _try_merges(repo: Repo, pull: Pull, rivals: list[Rival]) -> dict[int, 
 
 
 async def _settle(
-    change: Change, number: int, found: Sequence[Forecast], unsure: Collection[int] = ()
+    repo: Repo,
+    change: Change,
+    own: Thread,
+    found: Sequence[Forecast],
+    unsure: Collection[int] = (),
 ) -> None:
     """Make these the pull request's conflicts, leaving alone its pairs with the `unsure`."""
+    number = own.number
     known = await store.listed(change.db, change.repository, number)
     kept = {each.pulls for each in found}
     gone = [each for each in known if each.pulls not in kept and each.other(number) not in unsure]
@@ -116,4 +122,13 @@ async def _settle(
     for kind, forecasts in (("conflict.foreseen", new), ("conflict.cleared", gone)):
         for each in forecasts:
             change.log(kind, pulls=each.pulls, paths=each.paths)
-            change.show_again(each.pulls)
+            if await _is_worth_edits(repo, change, own):
+                change.show_again(each.pulls)
+
+
+async def _is_worth_edits(repo: Repo, change: Change, thread: Thread) -> bool:
+    """What a stranger's push cannot pay for shows at the next edit that is made anyway."""
+    if not (thread.pull and thread.pull.stranger):
+        return True
+    writes = allowances.strangers_writes(repo.record.installation_id)
+    return await writes.take(change.db, change.now, 2, leaving=allowances.KEPT_FOR_OVERLAPS)

@@ -1,5 +1,6 @@
 """The GitHub App's identity, and a client for each of its installations."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import cache, partial
 
@@ -16,7 +17,7 @@ from bot.github.credentials import Credential, Grant
 from bot.github.errors import NotFound, Unauthorized
 from bot.github.exchange import Account
 from bot.github.limits import RateLimits
-from bot.github.pacing import Pacer, Urgency
+from bot.github.pacing import Ledger, Pacer, Urgency
 
 MAX_CACHED_INSTALLATIONS = 1024
 CLOCK_DRIFT = timedelta(minutes=1)
@@ -38,23 +39,24 @@ class GitHubApp:
         api_url: str,
         app_id: str,
         private_key: str,
-        paced: bool = True,
+        ledger_of: Callable[[int], Ledger] | None,  # Without it, writes are not paced.
     ) -> None:
         self.http = http
         self._clock = clock
         self._api_url = api_url.rstrip("/")
         self._app_id = app_id
         self._key = _load_key(private_key)
-        self._paced = paced
+        self._ledger_of = ledger_of
         self._installations: LRUCache[int, Client] = LRUCache(MAX_CACHED_INSTALLATIONS)
         # The app's own writes, such as minting tokens, create no content and need no pacing.
         self.client = self._client(Credential(clock, self._sign_jwt), pacer=None)
 
     def installation(self, installation_id: int) -> Client:
         if installation_id not in self._installations:
+            ledger_of = self._ledger_of
             self._installations[installation_id] = self._client(
                 Credential(self._clock, partial(self._mint_token, installation_id)),
-                pacer=Pacer(self._clock) if self._paced else None,
+                pacer=Pacer(self._clock, ledger_of(installation_id)) if ledger_of else None,
             )
         return self._installations[installation_id]
 

@@ -71,7 +71,7 @@ class Client:
         """Raise RateLimited unless this many writes could start now and fit the hour's budget."""
         self._account.limits.check("core")
         if self._account.pacer:
-            self._account.pacer.check_budget(writes, urgency)
+            await self._account.pacer.check_budget(writes, urgency)
 
     def _reader(self, path: str) -> Exchange:
         return Exchange(self._account, "search" if path.startswith("/search/") else "core")

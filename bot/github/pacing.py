@@ -1,10 +1,10 @@
 """Keeps one installation's writes within GitHub's limits on content creation."""
 
 import asyncio
-from collections import deque
 from datetime import datetime, timedelta
 from enum import IntEnum
 from itertools import count
+from typing import Protocol
 
 from bot.clock import Clock
 from bot.github.errors import RateLimited
@@ -25,23 +25,38 @@ HOUR = timedelta(hours=1)
 CEILINGS = {Urgency.LANDING: 500, Urgency.NOTICE: 400, Urgency.DISPLAY: 300}
 
 
+class Ledger(Protocol):
+    """When an installation's latest writes were made, by any process."""
+
+    async def read(self) -> list[datetime]:
+        """The oldest first."""
+
+    async def add(self, now: datetime) -> bool:
+        """False, and nothing is added, if another write came less than `SPACING` before."""
+
+
 class Pacer:
-    def __init__(self, clock: Clock) -> None:
+    """Writes stand in line by urgency within a process. Processes take turns as they come."""
+
+    def __init__(self, clock: Clock, ledger: Ledger) -> None:
         self._clock = clock
-        self._written: deque[datetime] = deque(maxlen=max(CEILINGS.values()))
+        self._ledger = ledger
         self._arrivals = count()
         self._line: set[tuple[Urgency, int]] = set()
         self._line_moved = asyncio.Event()
 
-    def check_budget(self, writes: int, urgency: Urgency) -> None:
+    async def check_budget(self, writes: int, urgency: Urgency) -> None:
         """Raise RateLimited unless this many more writes fit in the hour."""
+        self._require_room(await self._ledger.read(), writes, urgency)
+
+    def _require_room(self, written: list[datetime], writes: int, urgency: Urgency) -> None:
         ceiling = CEILINGS[urgency]
         if writes > ceiling:
             raise ValueError(f"{writes} writes can never fit an hour's budget of {ceiling}")
         # Counting back from the newest, this write must be an hour old to make room.
         in_the_way = ceiling - writes + 1
-        if in_the_way <= len(self._written):
-            room_at = self._written[-in_the_way] + HOUR
+        if in_the_way <= len(written):
+            room_at = written[-in_the_way] + HOUR
             if room_at > self._clock.now():
                 raise RateLimited(room_at)
 
@@ -52,13 +67,13 @@ class Pacer:
         self._line.add(ticket)
         try:
             while True:
-                self.check_budget(1, urgency)
+                written = await self._ledger.read()
+                self._require_room(written, 1, urgency)
                 now = self._clock.now()
                 ahead = sum(other < ticket for other in self._line)
-                opening = max(now, self._written[-1] + SPACING) if self._written else now
+                opening = max(now, written[-1] + SPACING) if written else now
                 due = opening + ahead * SPACING
-                if due == now:
-                    self._written.append(now)
+                if due == now and await self._ledger.add(now):
                     return
                 if due > deadline:
                     raise RateLimited(due)

@@ -202,6 +202,12 @@ class Listed(Struct, frozen=True):
     user: User | None = None
     labels: tuple[Label, ...] = ()
     assignees: tuple[User, ...] | None = None
+    closed_at: datetime | None = None
+    pull_request: object = None  # In a list of issues, only a pull request has it.
+
+    @property
+    def author(self) -> str:
+        return self.user.canonical if self.user else "ghost"
 
     @property
     def is_open(self) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from bot import tasks
+from bot import allowances, tasks
+from bot.change import Change
 from bot.claims import store as claim_store
 from bot.claims.model import Resource
 from bot.github import diffs
@@ -18,6 +19,8 @@ from bot.repo import Repo
 from bot.store.jobs import Kind
 from bot.threads import store as thread_store
 from bot.threads.model import Thread
+
+WRITES_PER_PAIR = 5  # The notice, and the label and the aside, put on and taken off.
 
 
 async def review(repo: Repo, number: int) -> None:
@@ -53,7 +56,17 @@ async def _review(repo: Repo, number: int) -> None:
                 earlier, later = sorted((work, other), key=_precedence)
                 shown = await likeness.of(db, repo.id, [replace(match, key=earlier.key)])
                 found += [(Pair(int(earlier.key), int(later.key), True), each) for each in shown]
+        if thread.pull and thread.pull.stranger:
+            await _pay_for_news(repo, change, number, [pair for pair, _ in found])
         await pairs.settle(change, number, found, more=len(flagged) == pairs.MAX_NAMED)
+
+
+async def _pay_for_news(repo: Repo, change: Change, number: int, found: list[Pair]) -> None:
+    known = await store.pairs_with(change.db, repo.id, number)
+    settled = {pair.other(number) for pair in known if pair.current or pair.dismissed}
+    if new := [pair for pair in found if pair.other(number) not in settled]:
+        writes = allowances.strangers_writes(repo.record.installation_id)
+        await writes.require(change.db, change.now, WRITES_PER_PAIR * len(new))
 
 
 def _precedence(work: Work) -> tuple[bool, float, int]:

@@ -26,8 +26,11 @@ async def follow(
     repo: Repo, change: Change, before: Thread | None, seen: Sighting, pull: Pull
 ) -> None:
     thread = seen.thread
-    if thread.state == "closed":
+    enabled = repo.config.overlaps.enabled
+    # Even while it is switched off, nothing may be left behind that would be false later.
+    if thread.state == "closed" or not (enabled or thread.is_open):
         await forget(change, thread.number)
+    if thread.state == "closed" or not enabled:
         return
     stored = await store.work(change.db, change.repository, thread.number)
     work = describe(
@@ -47,8 +50,8 @@ async def follow(
     if work != stored:
         await store.save_work(change, thread.number, work)
     pushed = before and before.pull and before.pull.head != pull.head
-    adopted = stored is None and seen.updated_at < repo.record.since
-    if thread.is_open and (work != stored or pushed) and not adopted:
+    is_news = (work != stored or pushed) and seen.updated_at >= repo.record.since
+    if thread.is_open and is_news:
         change.request(Kind.OVERLAPS, thread.number)
         if stored is None:
             await displays.hold(change.db, repo.id, thread.number, change.now + REVIEW_TAKES)

@@ -34,6 +34,7 @@ class Kind(StrEnum):
     CONFIG = "config"
     LIBRARY = "library"
     THREAD = "thread"
+    STRANGERS = "strangers"
     CLOSE_OUT = "close-out"
     OVERLAPS = "overlaps"
     CONFLICTS = "conflicts"

@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.github.issues import Details
 from bot.github.pulls import Standing
@@ -40,6 +41,12 @@ class Thread(Struct, frozen=True):
         if self.pull:
             return Agent(self.author, self.pull.agent_name, self.number)
         return Agent(self.author)
+
+    @property
+    def essence(self) -> object:
+        """What is the same at two looks, unless something has happened to it."""
+        pull = self.pull and replace(self.pull, stranger=False)
+        return self.state, self.title, self.edited_at, set(self.labels), pull
 
     @property
     def work(self) -> tuple[str, ...]:
@@ -88,3 +95,8 @@ class Sighting(Struct, frozen=True):
     standing: Standing | None = None  # Only if it was asked for.
     details: Details | None = None  # An issue's.
     created_at: datetime | None = None
+    read_to: datetime | None = None  # If its timeline is crowded: where the next look may start.
+
+    def predates(self, since: datetime, before: Thread | None) -> bool:
+        """Whether this is the first look at a thread that has not changed since Dibs came."""
+        return before is None and self.updated_at < since

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
-from bot import labels, tasks
+from bot import labels, tasks, typed
 from bot.briefing import capture
 from bot.claims import branches
 from bot.commands.syntax import command_lines
@@ -14,12 +15,16 @@ from bot.github.remote import PageInfo, login_of
 from bot.markdown import own_lines
 from bot.people import AGENT_NAME
 from bot.repo import Repo
+from bot.threads import store
 from bot.threads.model import Act, Pull, Sighting, Thread
 
 MAX_TASKS = 100
+MOST_REREAD = 50  # Or a flood of comments would be paged through again at each look.
 
 # People dress these lines up: `**Task:** bd-a3f8`.
-_FIELD = re.compile(r"[*_]*(agent|task)s?[*_]*\s*:[*_\s]*+(.*[^*\s])[*\s]*", re.IGNORECASE)
+_FIELD = re.compile(
+    r"[*_]*(agent|task)s?[*_]*\s*[:\uff1a](?:[*_]++(?=\s))?[*\s]*+(.*[^*\s])[*\s]*", re.IGNORECASE
+)
 
 
 async def read(
@@ -35,7 +40,11 @@ async def read_many(
     repo: Repo, numbers: list[int], acts_since: datetime, *, with_standing: bool = False
 ) -> dict[int, Sighting]:
     seen_at = repo.now
-    looks = await github.look(repo.github, numbers, acts_since, with_standing=with_standing)
+    look_at = partial(github.look, repo.github, with_standing=with_standing)
+    looks: dict[int, github.Look] = {}
+    for crowded in await store.read_past(repo.db, repo.id, numbers, acts_since):
+        looks |= await look_at([crowded.number], crowded.read_to)
+    looks |= await look_at([number for number in numbers if number not in looks], acts_since)
     return {n: await _sighting(repo, n, look, seen_at) for n, look in looks.items()}
 
 
@@ -70,6 +79,7 @@ async def _sighting(repo: Repo, number: int, look: github.Look, seen_at: datetim
         look.standing,
         look.details,
         node.created_at,
+        look.timeline[-MOST_REREAD].created_at if len(look.timeline) > MOST_REREAD else None,
     )
 
 
@@ -103,7 +113,8 @@ async def _pull(repo: Repo, node: github.PullRequest) -> Pull:
         for issue in (references.items if references else [])
         if issue.repository.database_id == repo.id
     ]
-    fields = [(m[1].lower(), m[2]) for m in map(_FIELD.fullmatch, own_lines(node.body)) if m]
+    found = filter(None, map(_FIELD.fullmatch, own_lines(node.body)))
+    fields = [(line[1].lower(), typed.value(line[2].rstrip("."))) for line in found]
     names = (value for field, value in fields if field == "agent" and AGENT_NAME.fullmatch(value))
     named = _tasks([value for field, value in fields if field == "task"], repo.record.full_name)
     claimed = await branches.claimed_for(repo.db, repo.id, node.head_ref_name)

@@ -1,11 +1,15 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import accumulate
 
+from msgspec import Struct
 from msgspec.structs import astuple
 
 from bot.people import Agent
 from bot.store.database import Queries
 from bot.threads.model import Act, Changing, Thread
+
+MAX_PATH_CHARACTERS = 300_000  # Of a pull request in all. Globs are matched against every path.
 
 
 async def get(db: Queries, repository: int, number: int) -> Thread | None:
@@ -45,7 +49,8 @@ async def open_pulls_of(db: Queries, repository: int, agent: Agent) -> list[Thre
 
 
 async def save_files(db: Queries, repository: int, pull: int, paths: Sequence[str]) -> None:
-    if paths:
+    lengths = accumulate(map(len, paths))
+    if paths := paths[: sum(total <= MAX_PATH_CHARACTERS for total in lengths)]:
         await db.run(
             """INSERT INTO changed_files VALUES ($1, $2, $3)
                ON CONFLICT (repository, pull) DO UPDATE SET paths = $3
@@ -93,9 +98,27 @@ async def mark_seen(db: Queries, repository: int, numbers: list[int], at: dateti
     )
 
 
+async def mark_read(db: Queries, repository: int, number: int, to: datetime) -> None:
+    sql = "UPDATE threads SET read_to = greatest(read_to, $3) WHERE (repository, number) = ($1, $2)"
+    await db.run(sql, repository, number, to)
+
+
+class ReadTo(Struct, frozen=True):
+    number: int
+    read_to: datetime
+
+
+async def read_past(
+    db: Queries, repository: int, numbers: list[int], moment: datetime
+) -> list[ReadTo]:
+    sql = """SELECT number, read_to FROM threads
+             WHERE repository = $1 AND number = ANY ($2) AND read_to > $3"""
+    return await db.all(ReadTo, sql, repository, numbers, moment)
+
+
 async def known_acts(db: Queries, repository: int, acts: Iterable[Act]) -> set[str]:
     ids = [act.id for act in acts]
-    sql = "SELECT id FROM acts WHERE repository = $1 AND id = ANY ($2) AND done"
+    sql = "SELECT id FROM acts WHERE repository = $1 AND id = ANY ($2) AND done AND NOT parked"
     return set(await db.column(str, sql, repository, ids))
 
 
@@ -114,22 +137,28 @@ async def relabel(
 
 
 async def record_acts(
-    db: Queries, repository: int, acts: Sequence[Act], *, from_timeline: bool = False
+    db: Queries,
+    repository: int,
+    acts: Sequence[Act],
+    *,
+    from_timeline: bool = False,
+    parking: Iterable[str] = (),
 ) -> None:
-    """One that is already known has no second effect.
+    """One that is already known has no second effect. Those by the `parking` logins are parked.
 
     Only the timeline knows their order within a second, so only it moves those that are waiting.
     """
     if acts:
         await db.run(
-            """INSERT INTO acts (repository, id, thread, kind, login, text, at)
-               SELECT $1, * FROM jsonb_to_recordset($2)
+            """INSERT INTO acts (repository, id, thread, kind, login, text, at, done, parked)
+               SELECT $1, *, login = ANY ($4), login = ANY ($4) FROM jsonb_to_recordset($2)
                    AS (id text, thread integer, kind text, login text, text text, at timestamptz)
                ON CONFLICT (repository, id) DO UPDATE SET position = DEFAULT
-               WHERE $3 AND NOT acts.done""",
+               WHERE $3 AND (acts.parked OR NOT acts.done)""",
             repository,
             acts,
             from_timeline,
+            list(parking),
         )
 
 

@@ -76,7 +76,7 @@ CALLERS = {
 WRITERS = [caller for caller, (_, write, _) in CALLERS.items() if write == "done"]
 IN_ORDER = (http, cli, tool, button, comment, label)
 
-BOOKKEEPING = {"uptime", "sessions"}
+BOOKKEEPING = {"uptime", "sessions", "allowances", "members"}
 # A refused comment or label is itself a change to its thread, and is logged and answered.
 OF_THREADS = {"deliveries", "acts", "threads", "backlog", "displays", "notices"}
 OF_THE_LOG = {"events", "repositories"}
@@ -156,6 +156,7 @@ async def test_anyone_else_changes_nothing_and_by_token_spends_nothing(scene):
     for caller in (each for each in CALLERS if each not in WRITERS):
         world.repository.private = caller.endswith("if private")
         who = identify(scene, caller)
+        await world.db.run("DELETE FROM allowances")  # Together, they would be a flood.
         for way in filter(CALLERS[caller][2].__contains__, IN_ORDER):
             before = await everything(way)
             own = [case for case in cases if case.name in offered(way)]

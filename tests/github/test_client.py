@@ -25,6 +25,7 @@ from bot.github.errors import (
 from bot.github.etags import EtagCache
 from bot.github.pacing import Urgency
 from tests.clock import ManualClock
+from tests.github.notebook import Notebook
 
 API = "https://api.github.test"
 
@@ -57,7 +58,7 @@ class GitHub:
             api_url=api_url,
             app_id="12",
             private_key=pem.decode(),
-            paced=paced,
+            ledger_of=(lambda _: Notebook()) if paced else None,
         )
         self.client = self.app.installation(1)
 
@@ -111,7 +112,14 @@ async def test_the_jwt_follows_the_clock_and_is_reused(github):
 
 def test_a_bad_private_key_is_refused_at_once(github):
     with pytest.raises(ValueError, match="private key"):
-        GitHubApp(github.http, github.clock, api_url=API, app_id="12", private_key="app.pem")
+        GitHubApp(
+            github.http,
+            github.clock,
+            api_url=API,
+            app_id="12",
+            private_key="app.pem",
+            ledger_of=None,
+        )
 
 
 async def test_one_token_serves_everyone_until_shortly_before_it_expires(github):
