@@ -1,15 +1,13 @@
 """`dibs backup` and `dibs restore`, on the database that `dibs serve` would use."""
 
-import os
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
 import click
 
 from bot.store import backup
-from bot.store.embedded import default_folder, embedded_postgres, existing_postgres
+from bot.store.embedded import embedded_postgres, existing_postgres
 from handlers import process
 
 
@@ -21,13 +19,9 @@ def load(file: Path, *, rewinds: bool) -> None:
     _run(partial(backup.load, file=file, rewinds=rewinds), embedded_postgres)
 
 
-def _run(
-    action: Callable[[str], Awaitable[None]],
-    embedded: Callable[[Path], AbstractAsyncContextManager[str]],
-) -> None:
+def _run(action: Callable[[str], Awaitable[None]], embedded: process.Embedded) -> None:
     async def to_its_end() -> bool:
-        given = os.environ.get("DATABASE_URL", "").strip()
-        async with nullcontext(given) if given else embedded(default_folder()) as url:
+        async with process.database_url(embedded) as url:
             await action(url)
         return True
 

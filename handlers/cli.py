@@ -66,10 +66,7 @@ def serve(only: str | None) -> None:
 @main.command()
 @as_json
 def credentials(as_json: bool) -> None:
-    """Print the registered app's secrets as environment variables, for a host.
-
-    If the server runs on its embedded database, stop it first.
-    """
+    """Print the registered app's secrets as environment variables, for a host."""
     from handlers import process
 
     if variables := process.run(process.credentials()):

@@ -5,9 +5,10 @@ import gc
 import logging
 import os
 import signal
-from collections.abc import Coroutine
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -16,7 +17,7 @@ import uvloop
 from bot import registration
 from bot.clock import Clock
 from bot.settings import SettingsError, as_environment, from_environment
-from bot.store.embedded import EmbeddedError, default_folder, embedded_postgres
+from bot.store.embedded import EmbeddedError, default_folder, embedded_postgres, existing_postgres
 from bot.store.migrate import NewerDatabase
 from handlers import logs
 from handlers.server import open_database, serving
@@ -24,6 +25,7 @@ from handlers.server import open_database, serving
 log = logging.getLogger("dibs")
 
 T = TypeVar("T")
+Embedded = Callable[[Path], AbstractAsyncContextManager[str]]
 
 # Probot's names for the levels, beside Python's.
 _LEVELS = logging.getLevelNamesMapping() | {"TRACE": logging.DEBUG}
@@ -66,15 +68,17 @@ async def serve(only: str | None) -> None:
 
 async def credentials() -> dict[str, str]:
     settings = from_environment(os.environ)
-    async with AsyncExitStack() as stack:
-        url = settings.database_url or await stack.enter_async_context(
-            embedded_postgres(default_folder())
-        )
-        db = await stack.enter_async_context(open_database(url))
+    async with database_url() as url, open_database(url) as db:
         settings = await registration.complete(db, settings)
     if not settings.app_id:
         raise SettingsError("No app is registered. Run `dibs serve`, and open the link it prints.")
     return as_environment(settings)
+
+
+def database_url(embedded: Embedded = existing_postgres) -> AbstractAsyncContextManager[str]:
+    """That of the database which `dibs serve` would use."""
+    given = os.environ.get("DATABASE_URL", "").strip()
+    return nullcontext(given) if given else embedded(default_folder())
 
 
 async def _until_signalled(main: Coroutine[Any, Any, T]) -> T | None:
