@@ -26,6 +26,7 @@ from bot.overlaps import history
 from bot.overlaps.work import describe
 from bot.queue.simulation.workload import load
 from bot.refusal import Refused
+from bot.threads.store import MAX_PATH_CHARACTERS
 from bot.yaml_files import ConfigError
 
 CAP_SECONDS, CAP_MEGABYTES = 1.0, 100
@@ -70,8 +71,8 @@ def compare(*patterns: str) -> Callable[[], object]:
 
 
 def match(pattern: str, path: str) -> Callable[[], object]:
-    """One list, and the most files that GitHub lists for a pull request."""
-    patterns, paths = longest_list(pattern), [f"{path}{n}" for n in range(3000)]
+    """One list, and as many paths as Dibs keeps of a pull request."""
+    patterns, paths = longest_list(pattern), [path] * (MAX_PATH_CHARACTERS // len(path))
     return lambda: [globs.matching(each, paths) for each in patterns]
 
 
@@ -139,9 +140,10 @@ CASES: dict[str, Callable[[], Callable[[], object]]] = {
     "Globs: two lists of folders": lambda: compare(f"**/{'a/' * 60}N/**", f"{'a/' * 120}??N"),
     "Globs: two lists of alternatives": lambda: compare("*[ab]{c,d}N*", "[ab]aaaaaaaaa{e,f}N"),
     "Globs: two lists of large classes": lambda: compare(CLASS, CLASS.replace("[", "[!")),
-    "Globs: stars, on 3,000 files": lambda: match(f"{'*a' * 120}*N*", "a" * 250),
-    "Globs: near misses, on 3,000 files": lambda: match(f"*{'a' * 120}N*", "a" * 250),
-    "Globs: wide ranges, on 3,000 files": lambda: match("[ -\uffee]" * 50 + "N", "a"),
+    "Globs: stars, on a pull request": lambda: match(f"{'*a' * 120}*N*", "a" * 250),
+    "Globs: near misses, on a pull request": lambda: match(f"*{'a' * 120}N*", "a" * 250),
+    "Globs: wide ranges, on a pull request": lambda: match("[ -\uffee]" * 50 + "N", "a" * 100),
+    "Globs: folders, on a pull request": lambda: match(f"**/{'*a/' * 80}N/**", "a/" * 2000),
     "Workload: 2 million open brackets": lambda: saved(load, "[" * 2_000_000),
     "Workload: a million empty lists": lambda: saved(load, f"[{'[],' * 999_999}0]"),
     "Replay: a line of 10 MB": lambda: saved(replay, past(body="a" * 10_000_000)),

@@ -14,7 +14,7 @@ from bot.markdown import code
 MAX_LENGTH = 256
 MAX_ALTERNATIVES = 32
 # Of one list's patterns that have wildcards, with their braces written out.
-MAX_LIST_ALTERNATIVES, MAX_LIST_LENGTH = 100, 2000
+MAX_LIST_ALTERNATIVES, MAX_LIST_LENGTH = 100, 1500
 
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _TOKEN = re.compile(r"\[[!^]?+.[^\]]*\]|.")
@@ -123,11 +123,12 @@ def _matcher(pattern: str) -> re.Pattern[str]:
 def _expression(runs: _Runs, anything: str, spell: Callable[[str], str]) -> str:
     first, *rest = ("".join(map(spell, run)) for run in runs)
     middle = "".join(f"(?>{anything}*?{run})" for run in rest[:-1])
-    return f"{first}{middle}{anything}*{rest[-1]}" if rest else first
+    last = rest and (rest[-1] or "+")  # With nothing after it, a gap need give nothing back.
+    return f"{first}{middle}{anything}*{last}" if rest else first
 
 
 def _name_expression(name: str) -> str:
-    return f"(?>{_expression(_characters(name), '[^/]', _character_expression)}/)"
+    return _expression(_characters(name), "[^/]", _character_expression) + "/"
 
 
 def _character_expression(token: str) -> str:

@@ -102,7 +102,7 @@ def test_any_value_in_a_workload(tmp_path, field):
         (config, f"bots: [{'a,' * MAX_VALUES}]", "over 10,000 keys and values"),
         (commands, "\n" * typed.MAX_LINES + "/dibs claim", "in its first 5,000 lines"),
         (globs.parse_all, [f"{n}{'{a,b}' * 5}" for n in range(4)], "100 patterns with wildcards"),
-        (globs.parse_all, [f"{n}{'?' * 250}" for n in range(8)], "2,000 characters in all"),
+        (globs.parse_all, [f"{n}{'?' * 250}" for n in range(8)], "1,500 characters in all"),
     ],
     ids=["values", "lines", "alternatives", "characters"],
 )
