@@ -17,8 +17,7 @@ from bot import globs, typed
 from bot.config.schema import Config
 from bot.durations import parse_duration
 from bot.markdown import code
-from bot.yaml_files import ConfigError as ConfigError
-from bot.yaml_files import compose, line_of
+from bot.yaml_files import ConfigError, compose, line_of
 
 MAX_BYTES = 32 * 1024
 MAX_ITEMS = 100

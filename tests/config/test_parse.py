@@ -9,8 +9,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.config.parse import MAX_BYTES, ConfigError, combine, parse
+from bot.config.parse import MAX_BYTES, combine, parse
 from bot.config.schema import Config
+from bot.yaml_files import ConfigError
 
 
 class Queue(msgspec.Struct, frozen=True):
