@@ -46,7 +46,8 @@ class _Focus:
 
 async def brief(call: Call, command: table.Brief) -> Reply:
     db, repository = call.db, call.repo.id
-    await library.await_first_reading(call.repo)
+    if not await call.is_guest():
+        await library.await_first_reading(call.repo)
     all_rules = await library.current(db, repository, "rule")
     all_skills = await library.current(db, repository, "skill")
     documents = await access.in_force(call, all_rules + all_skills)
