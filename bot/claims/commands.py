@@ -27,11 +27,13 @@ async def renew(call: Call, command: table.Renew) -> Reply:
 
 
 async def release(call: Call, command: table.Release) -> Reply:
+    # Removing a label ends anyone's claim, which a coding agent's own pull request does not allow.
+    force = command.force or (call.by_label and await call.may_write())
     change = await call.begin()
     if command.path:
-        return await _release_paths(call, change, asked.patterns(command.path), command.force)
+        return await _release_paths(call, change, asked.patterns(command.path), force)
     claims = await _meant(call, change, command)
-    return await give_back(call, claims, force=command.force or call.by_label)
+    return await give_back(call, claims, force=force)
 
 
 async def give_back(call: Call, claims: list[Claim], *, force: bool) -> Reply:

@@ -6,7 +6,7 @@ from bot import tasks
 from bot.commands import results, table
 from bot.commands.call import Call, Reply, listing
 from bot.commands.results import Gates, OneGate
-from bot.gates import access, asked, checking, cycles, settle, store, wording
+from bot.gates import asked, checking, cycles, settle, store, wording
 from bot.gates.model import HUMAN, Gate, Reading
 from bot.github.errors import GitHubError
 from bot.markdown import code
@@ -76,7 +76,7 @@ async def _private_names(call: Call, gates: list[Gate]) -> dict[int, str]:
     for id in sources if call.bearer else ():
         source = await Repo.load(call.repo.app, id)
         with suppress(GitHubError):
-            if source and await access.may_read(source, [call.login], call.bearer):
+            if source and call.bearer and await call.bearer.may_read(source):
                 names[id] = source.record.full_name
     return names
 

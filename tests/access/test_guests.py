@@ -21,12 +21,18 @@ def little_room(monkeypatch):
 
 async def test_a_guest_is_answered_from_the_store_and_shown_no_buttons(scene, tls):
     world, ada = scene.world, scene.world.agent("ada")
+    roles = {"reader": "read", "writer": "write"}
+    await world.github.add_repository("acme/vault", roles=roles, private=True)
+    world.github.install("acme", ["acme/shop", "acme/vault"])
+    elsewhere = await world.person("writer", "acme/vault").open_issue()
+    await ada(f"gate add gh:issue acme/vault#{elsewhere} --blocks bd-1")
     await ada(f"queue {scene.pulls[0]}")
     await world.writer.close(closed := scene.pulls[1])
     reader, before = world.agent(login="reader"), world.calls()
 
     assert (await reader(f"wait {closed}")).outcome == "free"
     assert "has not seen a #99" in await reader.refused("wait 99")
+    assert (await reader("gate list")).gates[-1].target == f"acme/vault#{elsewhere}"
     async with httpx.AsyncClient(verify=tls, trust_env=False) as browser:
         await (visitor := Visitor(world, browser)).sign_in("reader")
         for path in ("", "/queue", "/trends", "/knowledge", "/log"):
