@@ -11,9 +11,10 @@ from bot.github.remote import MORE, Node, Page, Remote
 
 PENDING = "pending"
 NOT_RUN = "not_run"
+MOST_CANCELLED_READ = 10  # Each costs a call, and cancelling a matrix cancels all of its jobs.
 
 _RUNS = f"""checkRuns(first: 100, after: $after, filterBy: {{ checkType: LATEST }}) {{
-    {MORE} nodes {{ name conclusion detailsUrl }}
+    {MORE} nodes {{ databaseId name conclusion detailsUrl }}
 }}"""
 _SUITES = f"""checkSuites(first: 20, after: $after) {{
     {MORE}
@@ -69,9 +70,14 @@ class _Identified(Node, frozen=True):
 
 
 class _CheckRun(Node, frozen=True):
+    database_id: int | None
     name: str
     conclusion: str | None = None
     details_url: str | None = None
+
+
+class _Annotation(Struct, frozen=True):
+    message: str | None
 
 
 class _Step(Node, frozen=True):
@@ -150,9 +156,11 @@ async def suites_of(remote: Remote, commit: CommitNode) -> list[Suite]:
 
 
 async def _suite(remote: Remote, node: _Suite) -> Suite:
+    jobs = await node.check_runs.all(partial(_more_runs, remote, node.id))
+    overran = await _overran(remote, jobs) if node.workflow_run else None
     checks = [
-        Check(check.name, _state(check.conclusion), check.details_url)
-        for check in await node.check_runs.all(partial(_more_runs, remote, node.id))
+        Check(job.name, "timed_out" if job is overran else _state(job.conclusion), job.details_url)
+        for job in jobs
     ]
     app, run = node.app.database_id if node.app else None, node.workflow_run
     if run is None:
@@ -163,6 +171,16 @@ async def _suite(remote: Remote, node: _Suite) -> Suite:
     state = _state(node.conclusion)
     workflow = WorkflowRun(run.database_id, run.workflow.name, run.event, run.url, state)
     return Suite(tuple(checks), app, workflow, node.created_at)
+
+
+async def _overran(remote: Remote, jobs: list[_CheckRun]) -> _CheckRun | None:
+    """Actions reports a job that ran past its `timeout-minutes` as cancelled, with a remark."""
+    for job in [job for job in jobs if job.conclusion == "CANCELLED"][:MOST_CANCELLED_READ]:
+        path = "/check-runs/{id}/annotations"
+        async for annotation in remote.each(path, _Annotation, id=job.database_id):
+            if "exceeded the maximum execution time" in (annotation.message or ""):
+                return job
+    return None
 
 
 def _state(conclusion: str | None) -> str:

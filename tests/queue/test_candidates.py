@@ -149,6 +149,15 @@ async def test_a_build_cancelled_by_hand_is_no_evidence(world, bench):
     assert await world.events("build.failed") == []
 
 
+async def test_a_job_that_actions_timed_out_has_failed(world, bench):
+    bench.holding = True
+    await bench.queue(*await bench.open())
+    await bench.ci.time_out(bench.ci.running[0])
+    await world.settle()
+
+    assert (await world.events("build.failed"))[0].data["failure"]["state"] == "timed_out"
+
+
 async def test_without_ci_nothing_lands_until_the_config_allows_it(world, bench):
     await bench.move_base({WORKFLOW_PATH: None})
     [pull] = await bench.open()

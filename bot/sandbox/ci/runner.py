@@ -49,6 +49,13 @@ class CI:
         self._running[job].cancel()
         self._conclude(job, conclusion, ran=ran)
 
+    async def time_out(self, job: Job) -> None:
+        """End a job as running past its `timeout-minutes` does."""
+        message = "The job has exceeded the maximum execution time of 6h0m0s"
+        place = {"path": ".github", "start_line": 1, "end_line": 1}
+        job.check.annotations.append({**place, "annotation_level": "failure", "message": message})
+        await self.finish(job, "cancelled")
+
     def hear(self, event: Happening) -> None:
         trigger = trigger_of(event) if self.enabled else None
         if not trigger or asks_to_skip(event.repo.git.commit(trigger.head_sha).message):
