@@ -7,6 +7,7 @@ import httpx
 import msgspec
 from gidgethub.sansio import format_url
 
+from bot import takeover
 from bot.github.answers import QueryAnswer
 from bot.github.errors import GitHubError
 from bot.github.etags import PAGE_SIZE
@@ -65,7 +66,10 @@ class Client:
         return data
 
     async def token(self) -> str:
-        return await self._account.credential.token()
+        """For git, which is about to send it."""
+        token = await self._account.credential.token()
+        takeover.require_timely(self._account.clock.now())
+        return token
 
     async def reserve(self, writes: int, urgency: Urgency) -> None:
         """Raise RateLimited unless this many writes could start now and fit the hour's budget."""

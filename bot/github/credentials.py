@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextvars import Context
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -24,9 +25,9 @@ class Credential:
     async def token(self) -> str:
         if self._grant and self._clock.now() < self._grant.renew_at:
             return self._grant.token
-        # Callers share one renewal and its outcome, and none of them can cancel it.
+        # Callers share one renewal and its outcome, and none can cancel it or give it a deadline.
         if self._renewal is None or self._renewal.done():
-            self._renewal = asyncio.create_task(self._renew())
+            self._renewal = asyncio.create_task(self._renew(), context=Context())
         return (await asyncio.shield(self._renewal)).token
 
     def discard(self, token: str) -> None:

@@ -10,6 +10,7 @@ import httpx
 from gidgethub.abc import CACHE_TYPE, GitHubAPI
 from gidgethub.sansio import accept_format
 
+from bot import takeover
 from bot.clock import Clock
 from bot.github.answers import Complaint
 from bot.github.credentials import Credential
@@ -144,6 +145,7 @@ class Exchange(GitHubAPI):
         if account.pacer and self._urgency is not None:
             await account.pacer.take_turn(self._urgency)
         account.limits.check(self._budget)  # Another call may have met a limit meanwhile.
+        takeover.require_timely(account.clock.now())
         return token
 
     def _raise_refusal(self, response: httpx.Response, token: str) -> None:

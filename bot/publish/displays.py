@@ -7,12 +7,13 @@ from msgspec import Struct
 
 from bot.github.own_checks import Report
 from bot.store.database import Queries
+from bot.takeover import Overtaken
 
 UNKNOWN = ""  # As the text of a status comment, it differs from any that is wanted.
 
 
 class CheckRun(Struct, frozen=True):
-    id: int
+    id: int | None  # None: sent, but not confirmed.
     report: Report
 
 
@@ -20,6 +21,8 @@ class Display(Struct):
     repository: int
     thread: int
     revision: int
+    version: int
+    settles_at: datetime | None
     labels: list[str]
     comment_id: int | None
     comment: str | None
@@ -35,13 +38,17 @@ class Notice(Struct, frozen=True):
 async def next_stale(
     db: Queries, repository: int, now: datetime, besides: list[int]
 ) -> Display | None:
-    """News comes before upkeep. A thread waits while requests on it are still being answered."""
+    """News comes before upkeep, and last come those with a write that has yet to settle.
+
+    A thread waits while requests on it are still being answered.
+    """
     return await db.first(
         Display,
         """SELECT * FROM displays WHERE repository = $1 AND stale_since IS NOT NULL
            AND thread <> ALL ($2) AND (held_until IS NULL OR held_until <= $3)
            AND thread NOT IN (SELECT thread FROM acts WHERE repository = $1 AND NOT done)
-           ORDER BY thread NOT IN (SELECT thread FROM notices WHERE repository = $1),
+           ORDER BY greatest(settles_at, $3),
+                    thread NOT IN (SELECT thread FROM notices WHERE repository = $1),
                     stale_since, thread
            LIMIT 1""",
         repository,
@@ -69,23 +76,28 @@ async def release(db: Queries, repository: int, thread: int) -> bool:
 
 
 async def save(db: Queries, display: Display) -> None:
-    await db.run(
-        """UPDATE displays SET (comment_id, comment, check_run) = ($3, $4, $5)
-           WHERE repository = $1 AND thread = $2""",
+    if not await db.value(
+        """UPDATE displays
+           SET (version, settles_at, comment_id, comment, check_run) = ($3 + 1, $4, $5, $6, $7)
+           WHERE (repository, thread, version) = ($1, $2, $3::bigint) RETURNING true""",
         display.repository,
         display.thread,
+        display.version,
+        display.settles_at,
         display.comment_id,
         display.comment,
         display.check_run,
-    )
+    ):
+        raise Overtaken
+    display.version += 1
 
 
 async def doubt_comment(db: Queries, repository: int, thread: int, comment: int) -> list[int]:
     """Someone edited or deleted this comment. Returns its thread, if it is the status comment."""
     return await db.column(
         int,
-        """UPDATE displays SET comment = $4 WHERE (repository, thread, comment_id) = ($1, $2, $3)
-           RETURNING thread""",
+        """UPDATE displays SET comment = $4, version = version + 1
+           WHERE (repository, thread, comment_id) = ($1, $2, $3) RETURNING thread""",
         repository,
         thread,
         comment,
@@ -96,10 +108,12 @@ async def doubt_comment(db: Queries, repository: int, thread: int, comment: int)
 async def set_stale_since(db: Queries, display: Display, since: datetime | None) -> None:
     """Unless the thread has changed again since this display was read."""
     await db.run(
-        "UPDATE displays SET stale_since = $4 WHERE (repository, thread, revision) = ($1, $2, $3)",
+        """UPDATE displays SET stale_since = $5, version = version + 1
+           WHERE (repository, thread, revision, version) = ($1, $2, $3, $4)""",
         display.repository,
         display.thread,
         display.revision,
+        display.version,
         since,
     )
 
@@ -134,9 +148,15 @@ async def notices(db: Queries, display: Display) -> list[Notice]:
     )
 
 
-async def mark_notices(db: Queries, marked: list[Notice], marker: str | None) -> None:
-    ids = [notice.id for notice in marked]
-    await db.run("UPDATE notices SET marker = $2 WHERE id = ANY ($1)", ids, marker)
+async def mark_notices(db: Queries, display: Display, marked: list[Notice], marker: str) -> None:
+    """Unless another worker has taken over, whose marker must stand."""
+    await db.run(
+        """UPDATE notices SET marker = $2 FROM displays WHERE id = ANY ($1) AND version = $3
+           AND (displays.repository, displays.thread) = (notices.repository, notices.thread)""",
+        [notice.id for notice in marked],
+        marker,
+        display.version,
+    )
 
 
 async def drop_notices(db: Queries, dropped: list[Notice]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
 
-from bot import labels
+from bot import labels, takeover
 from bot.github import comments, own_checks
 from bot.github.errors import NotFound, RateLimited, Rejected
 from bot.github.pacing import Urgency
@@ -27,15 +27,20 @@ THREADS_PER_RUN = 10  # At GitHub's pace of a write a second, this stays inside 
 async def publish(repo: Repo) -> datetime | None:
     """A thread that fails, or whose display is shed, holds up neither other threads nor news."""
     setbacks: dict[int, Exception] = {}
-    advanced = False
+    advanced, again_at = False, None
     for _ in range(THREADS_PER_RUN):
         display = await displays.next_stale(repo.db, repo.id, repo.now, besides=list(setbacks))
         if display is None:
+            break
+        if display.settles_at and display.settles_at > repo.now:
+            again_at = display.settles_at
             break
         try:
             async with _unless_refused(repo, display):
                 advanced |= await _post_notices(repo, display)
             await _show(repo, display)
+        except takeover.Overtaken:
+            advanced = True
         except RateLimited as limit:
             setbacks[display.thread] = limit
         except Exception as error:
@@ -51,7 +56,7 @@ async def publish(repo: Repo) -> datetime | None:
         raise min(
             setbacks.values(), key=lambda e: e.retry_at if isinstance(e, RateLimited) else repo.now
         )
-    return None
+    return again_at
 
 
 async def _show(repo: Repo, display: Display) -> None:
@@ -76,6 +81,23 @@ async def _unless_refused(repo: Repo, display: Display) -> AsyncIterator[None]:
             change.log("publish.refused", thread=display.thread, reason=str(refusal))
 
 
+@asynccontextmanager
+async def _writing(repo: Repo, display: Display, urgency: Urgency) -> AsyncIterator[None]:
+    """Store the display before a write, and after it. With no answer, the thread waits a while."""
+    await repo.github.client.reserve(1, urgency)
+    noted_at = repo.now
+    display.settles_at = noted_at + takeover.SETTLED_AFTER
+    await displays.save(repo.db, display)
+    display.settles_at = None
+    try:
+        with takeover.promptly(noted_at):
+            yield
+    except (Rejected, RateLimited):
+        await displays.save(repo.db, display)
+        raise
+    await displays.save(repo.db, display)
+
+
 async def _post_notices(repo: Repo, display: Display) -> bool:
     """All that is waiting goes into one comment, and so one notification. False if nothing was."""
     notices = await displays.notices(repo.db, display)
@@ -85,10 +107,10 @@ async def _post_notices(repo: Repo, display: Display) -> bool:
     if not notices:
         return False
     marker = f"<!-- dibs:notice {secrets.token_hex(8)} -->"
-    await repo.github.client.reserve(1, Urgency.NOTICE)
-    await displays.mark_notices(repo.db, notices, marker)
     body = _comment([notice.text for notice in notices], marker)
-    await comments.post(repo.github, display.thread, body, Urgency.NOTICE)
+    async with _writing(repo, display, Urgency.NOTICE):
+        await displays.mark_notices(repo.db, display, notices, marker)
+        await comments.post(repo.github, display.thread, body, Urgency.NOTICE)
     await displays.drop_notices(repo.db, notices)
     return True
 
@@ -97,24 +119,23 @@ async def _show_status(repo: Repo, display: Display, thread: Thread, view: View)
     if display.comment and not display.comment_id:
         found = await _find(repo, display, STATUS_MARKER)
         display.comment_id, display.comment = (found.id, found.body) if found else (None, None)
+        await displays.save(repo.db, display)
     idle = "Nobody has claimed this." if thread.is_open else f"This is {thread.state}."
     body = _comment((view.status or [idle]) + view.asides, STATUS_MARKER)
     if display.comment_id and body != display.comment:
-        await repo.github.client.reserve(1, Urgency.DISPLAY)
         display.comment = displays.UNKNOWN  # An edit that gets no answer may or may not be made.
-        await displays.save(repo.db, display)
-        try:
-            await comments.edit(repo.github, display.comment_id, body)
-            display.comment = body
-        except NotFound:
-            display.comment_id = display.comment = None
-        await displays.save(repo.db, display)
+        async with _writing(repo, display, Urgency.DISPLAY):
+            try:
+                await comments.edit(repo.github, display.comment_id, body)
+                display.comment = body
+            except NotFound:
+                display.comment_id = display.comment = None
     if not display.comment_id and view.status:
-        await repo.github.client.reserve(1, Urgency.DISPLAY)
         display.comment = body
-        await displays.save(repo.db, display)
-        display.comment_id = await comments.post(repo.github, thread.number, body, Urgency.DISPLAY)
-        await displays.save(repo.db, display)
+        async with _writing(repo, display, Urgency.DISPLAY):
+            display.comment_id = await comments.post(
+                repo.github, thread.number, body, Urgency.DISPLAY
+            )
 
 
 async def _show_labels(repo: Repo, display: Display, thread: Thread, view: View) -> None:
@@ -122,10 +143,12 @@ async def _show_labels(repo: Repo, display: Display, thread: Thread, view: View)
     ours = labels.OWN.union(display.labels)
     if added := sorted(view.labels - present.keys()):
         await displays.adopt_labels(repo.db, repo.id, thread.number, added)
-        await comments.add_labels(repo.github, thread.number, added)
+        async with _writing(repo, display, Urgency.DISPLAY):
+            await comments.add_labels(repo.github, thread.number, added)
         await thread_store.relabel(repo.db, repo.id, thread.number, added, [])
     for label in sorted(present.keys() & ours - view.labels):
-        await comments.remove_label(repo.github, thread.number, present[label])
+        async with _writing(repo, display, Urgency.DISPLAY):
+            await comments.remove_label(repo.github, thread.number, present[label])
         await thread_store.relabel(repo.db, repo.id, thread.number, [], [present[label]])
 
 
@@ -144,11 +167,12 @@ async def _show_check(repo: Repo, display: Display, thread: Thread, view: View) 
         title="Waiting for a gate" if view.blockers else "No gate blocks this",
         summary="\n\n".join(view.blockers[:20]) or "Nothing to wait for.",
     )
-    if not shown or shown.report != report:
+    if not shown or not shown.id or shown.report != report:
         pending = shown.id if shown and not shown.report.conclusion else None
-        id = await own_checks.send(repo.github, report, replacing=pending)
-        display.check_run = CheckRun(id, report)
-        await displays.save(repo.db, display)
+        display.check_run = CheckRun(None, report)
+        async with _writing(repo, display, Urgency.NOTICE):
+            id = await own_checks.send(repo.github, report, replacing=pending)
+            display.check_run = CheckRun(id, report)
 
 
 async def _check_is_required(repo: Repo, pull: Pull) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import count
 
+from bot import takeover
 from bot.github import pulls, runs
 from bot.github.assembly import Conflict, apply
 from bot.github.git import Commit
@@ -16,6 +17,7 @@ from bot.queue.working import Queue
 
 WORKFLOWS = ".github/workflows"
 IDLE_SLOT_LIFE = timedelta(days=1)
+PUSH_TAKES = timedelta(minutes=5)  # At most. Git carries on when its worker is killed.
 
 _CANDIDATE = re.compile(r"dibs/.+/(slot|build)-[0-9]+")
 
@@ -84,17 +86,21 @@ async def launch(queue: Queue, build: Build) -> None:
     repo = queue.repo
     assert build.branch
     queue.builds.append(build)
+    noted_at = queue.now
     await queue.save()
-    await repo.git.push({build.branch: build.sha})
-    if queue.policy.config.candidates == "pull-request":
+    with takeover.promptly(noted_at):
+        await repo.git.push({build.branch: build.sha})
+    is_slot = queue.policy.config.candidates == "pull-request"
+    if is_slot:
         slots = await store.slots(repo.db, repo.id, queue.branch)
         if all(slot.branch != build.branch for slot in slots):
             title, body = wording.candidate(build.branch)
             await pulls.find_or_open(
                 repo.github, branch=build.branch, base=queue.branch, title=title, body=body
             )
-        await store.use_slot(repo.db, repo.id, queue.branch, Slot(build.branch, queue.now))
     async with queue.change() as change:
+        if is_slot:
+            await store.use_slot(change.db, repo.id, queue.branch, Slot(build.branch, queue.now))
         build.state = "running"
         numbers = [member.number for member in build.members]
         change.log("build.started", build=build.id, pulls=numbers, sha=build.sha, base=build.base)

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from datetime import timedelta
 from http import HTTPStatus
 
+from bot import takeover
 from bot.github import pulls
 from bot.github.errors import RateLimited, Rejected, Unavailable
 from bot.github.git import Commit
@@ -13,8 +14,6 @@ from bot.queue import base, candidates, eligibility, store, wording
 from bot.queue.model import Build, Landed, Member, Merging
 from bot.queue.working import Queue
 
-# GitHub cuts a request off after 10 seconds, but may still be working on it.
-ANSWER_OVERDUE = timedelta(seconds=30)
 # Right after a merge, GitHub refuses the next one until it has worked out that it is clean.
 RETRY_PAUSES = (timedelta(seconds=1), timedelta(seconds=2), timedelta(seconds=4))
 # A larger batch cannot be promised its writes in advance, and waits for them as it goes.
@@ -112,7 +111,8 @@ async def _asking(queue: Queue, merging: Merging) -> AsyncIterator[Merging]:
     queue.state.merging = merging
     await queue.save()
     try:
-        yield merging
+        with takeover.promptly(merging.at):
+            yield merging
     except (Rejected, RateLimited):
         queue.state.merging = None
         await queue.save()
@@ -153,7 +153,7 @@ async def recover(queue: Queue) -> None:
     landed = next((commit.sha for commit in added if _is_outcome(commit, merging)), None)
     if (landed and merging.pushed) or (standing and standing.state == "merged"):
         await _record(queue, merging, landed or tip)
-    elif queue.now < merging.at + ANSWER_OVERDUE:
+    elif queue.now < merging.at + takeover.SETTLED_AFTER:
         return
     elif landed:
         await pulls.edit(queue.repo.github, number, state="closed")

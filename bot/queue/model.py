@@ -132,6 +132,7 @@ class Landed(Struct, frozen=True):
 
 
 class State(Struct, omit_defaults=True):
+    version: int = 0  # Counts its saves, for compare-and-swap.
     tip: str | None = None
     untested_since: datetime | None = None
     red: Check | None = None  # What fails on the base alone.
@@ -140,6 +141,7 @@ class State(Struct, omit_defaults=True):
     half_landed: int | None = None  # The build whose members are landing, one by one.
     stranded: int | None = None  # A batch broke off at this pull request, so test the tip next.
     landed: list[Landed] = field(default_factory=list)
+    sweep_at: datetime | None = None  # A candidate's push has no answer, and may yet arrive.
     strict: bool = False  # Protection that Dibs may not read has demanded up-to-date branches.
     push_refused: bool = False
     config: QueueConfig | None = None

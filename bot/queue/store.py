@@ -8,6 +8,7 @@ from bot.change import Change
 from bot.queue.model import Build, Entry, State, Ticket
 from bot.store.database import Queries
 from bot.store.jobs import Kind
+from bot.takeover import Overtaken
 
 
 async def entry(db: Queries, repository: int, number: int) -> Entry | None:
@@ -86,13 +87,17 @@ async def state(db: Queries, repository: int, branch: str) -> State:
 
 
 async def save_state(change: Change, branch: str, saved: State) -> None:
-    await change.db.run(
+    saved.version += 1
+    if not await change.db.value(
         """INSERT INTO queues (repository, branch, state) VALUES ($1, $2, $3)
-           ON CONFLICT (repository, branch) DO UPDATE SET state = $3""",
+           ON CONFLICT (repository, branch) DO UPDATE SET state = $3
+           WHERE coalesce((queues.state -> 'version')::bigint, 0) + 1 = $4 RETURNING true""",
         change.repository,
         branch,
         saved,
-    )
+        saved.version,
+    ):
+        raise Overtaken
 
 
 async def pause_reason(db: Queries, repository: int, branch: str) -> str | None:
@@ -100,6 +105,13 @@ async def pause_reason(db: Queries, repository: int, branch: str) -> str | None:
         "SELECT paused FROM queues WHERE repository = $1 AND branch = $2", repository, branch
     )
     return reason
+
+
+async def pauses(db: Queries, repository: int) -> dict[str, str]:
+    """Why each paused branch is."""
+    sql = """SELECT ARRAY[branch, paused] FROM queues WHERE repository = $1 AND paused IS NOT NULL
+             ORDER BY branch"""
+    return dict(await db.column(tuple[str, str], sql, repository))
 
 
 async def set_pause(change: Change, branch: str, reason: str | None, by: str | None = None) -> None:

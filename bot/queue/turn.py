@@ -3,6 +3,7 @@
 import asyncio
 from datetime import UTC, datetime
 
+from bot import takeover
 from bot.github.errors import Rejected
 from bot.queue import (
     base,
@@ -27,10 +28,16 @@ from bot.repo import Repo
 
 async def take_turn(repo: Repo, branch: str) -> datetime | None:
     """Returns when the queue needs its next turn, if no event gives it one sooner."""
-    queue = await Queue.load(repo, branch)
+    try:
+        return await _turn(await Queue.load(repo, branch))
+    except takeover.Overtaken:
+        return repo.now
+
+
+async def _turn(queue: Queue) -> datetime | None:
     await landing.recover(queue)
     if queue.state.merging:
-        return queue.state.merging.at + landing.ANSWER_OVERDUE
+        return queue.state.merging.at + takeover.SETTLED_AFTER
     branches = await _catch_up(queue)
     while True:
         held = await holds.read(queue)
@@ -59,6 +66,7 @@ async def take_turn(repo: Repo, branch: str) -> datetime | None:
 async def _catch_up(queue: Queue) -> list[str]:
     """Returns the candidate branches that are on GitHub."""
     for build in [build for build in queue.builds if build.state == "starting"]:
+        queue.state.sweep_at = queue.now + candidates.PUSH_TAKES
         await candidates.cancel(queue, build)
     _follow_config(queue)
     branches = await base.follow(queue)

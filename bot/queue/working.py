@@ -29,6 +29,7 @@ class Queue:
 
     @classmethod
     async def load(cls, repo: Repo, branch: str) -> "Queue":
+        state = await store.state(repo.db, repo.id, branch)  # First: its version covers the rest.
         entries = await store.entries(repo.db, repo.id, branch)
         stored = await store.builds(repo.db, repo.id, branch)
         newcomer = any(entry.progress.status is None for entry in entries)
@@ -38,7 +39,7 @@ class Queue:
             repo,
             branch,
             Policy(repo.config.queue, rules, (await repo.app.identity()).id),
-            await store.state(repo.db, repo.id, branch),
+            state,
             {entry.id: entry for entry in entries},
             [row.build for row in stored],
             {row.build.id: row.hints for row in stored},
@@ -84,6 +85,7 @@ class Queue:
         progress = [entry.progress for entry in self.entries.values()]
         times = [
             self.state.base_rests_until,
+            self.state.sweep_at,
             *(each.rest.until for each in progress if each.rest),
             *(each.updated_at + UPDATE_TAKES for each in progress if each.updated_at),
         ]
@@ -120,7 +122,7 @@ class Queue:
 
     @asynccontextmanager
     async def change(self) -> AsyncIterator[Change]:
-        """A transaction that ends by storing all of the queue as it then stands."""
+        """A transaction that ends by storing all of the queue, or by raising Overtaken."""
         async with self.repo.change() as change:
             yield change
             await store.save_state(change, self.branch, self.state)

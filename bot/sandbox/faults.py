@@ -40,6 +40,8 @@ class Faults:
     repeat_deliveries: float = 0
     reorder_deliveries: float = 0
     server_errors: float = 0
+    lose_answers: float = 0
+    git_errors: float = 0
     latency: float = 0
     rate_limits: bool = False
     merge_leaves_pull_open: bool = False
@@ -81,4 +83,6 @@ class Faults:
             return failure
         if self.strikes(self.server_errors):
             return Failure(self.dice.choice([500, 502, 503]), "Server Error")
+        if method != "GET" and self.strikes(self.lose_answers):
+            return Failure(504, "We couldn't respond to your request in time.", after_effect=True)
         return None

@@ -78,6 +78,17 @@ class Gateway:
             )
         return response
 
+    async def serve_git(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        faults = self._hub.faults
+        await request.read()
+        if callback := faults.callback_for("GIT", request.path_qs):
+            await callback()
+        if not faults.strikes(faults.git_errors):
+            return await handler(request)
+        if faults.strikes(0.5):
+            await handler(request)
+        raise web.HTTPBadGateway
+
     async def _within_limits(
         self, request: web.Request, handler: Handler, path: str, sent: Any
     ) -> web.StreamResponse:

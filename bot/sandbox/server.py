@@ -164,8 +164,11 @@ class Sandbox(Hub):
     def _application(self) -> web.Application:
         @web.middleware
         async def gateway(request: web.Request, handler: Handler) -> web.StreamResponse:
-            if (request.match_info.route.name or "").startswith(("git.", "page.")):
+            route = request.match_info.route.name or ""
+            if route.startswith("page."):
                 return await handler(request)
+            if route.startswith("git."):
+                return await self._gateway.serve_git(request, handler)
             return await self._gateway.serve(request, handler)
 
         app = web.Application(middlewares=[gateway], client_max_size=_LARGEST_REQUEST)

@@ -49,7 +49,7 @@ async def test_a_comment_that_met_a_server_error_is_posted_once(world, command, 
     world.github.faults.fail("POST", "/comments$", status=502, after_effect=took_effect)
 
     await world.reconcile()
-    await world.advance(seconds=2)
+    await world.advance(seconds=30)
 
     assert 502 in [call.status for call in world.writes()]
     assert len(await world.bot_comments(issue)) == 1
@@ -62,6 +62,7 @@ async def test_an_edit_with_no_answer_is_undone_when_the_view_goes_back(world, c
     assert await world.status(claimed) != wanted
 
     await world.writer.comment(claimed, "/dibs claim --as scout")
+    await world.advance(seconds=30)
 
     assert await world.status(claimed) == wanted
 

@@ -105,6 +105,8 @@ CREATE TABLE displays (
     stale_since  timestamptz,
     held_until   timestamptz,
     revision     bigint  NOT NULL DEFAULT 0,
+    version      bigint  NOT NULL DEFAULT 0,     -- of the columns below, for compare-and-swap
+    settles_at   timestamptz,                    -- a write has no answer, and may yet take effect
     labels       text[]  NOT NULL DEFAULT '{}',  -- the `claim:` labels that are Dibs's to remove
     comment_id   bigint,
     comment      text,                           -- without an id: sent, but not confirmed
