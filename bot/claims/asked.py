@@ -76,6 +76,6 @@ def branch(name: str) -> str:
 
 def patterns(texts: Iterable[str]) -> tuple[str, ...]:
     try:
-        return tuple(dict.fromkeys(map(globs.parse, texts)))
+        return globs.parse_all(texts)
     except ValueError as error:
         raise Misused(str(error), "Give a glob such as `src/auth/**`.") from None

@@ -8,9 +8,10 @@ from bot.commands.call import Call, Reply
 from bot.github import pulls
 from bot.markdown import code, moment
 from bot.people import Role
-from bot.queue import candidates, stacks, store
+from bot.queue import candidates, pushes, stacks, store
 from bot.queue.model import PRIORITIES, Ticket
 from bot.refusal import Refused
+from bot.repo import Repo
 from bot.store.jobs import Kind
 from bot.threads.model import Pull
 
@@ -39,6 +40,9 @@ async def queue(call: Call, command: table.Queue) -> Reply:
     if outside and sha != pull.head:
         standing = standing or (await pulls.standings(call.repo.github, [number])).get(number)
         _require_approval(number, pull, standing)
+    if not sha and not call.bearer and call.here:
+        standing = standing or (await pulls.standings(call.repo.github, [number])).get(number)
+        await _require_no_outsider(call.repo, call.here.number, number, standing)
     parent, branch = await stacks.locate(call.repo, pull)
     if (await call.repo.rules(branch)).merge_queue:
         raise Refused(
@@ -81,6 +85,16 @@ def _require_approval(number: int, pull: Pull, standing: pulls.Standing | None) 
             f"The queue would run #{number} with this repository's secrets, "
             "which GitHub keeps from it, so someone has to vouch for its exact commit.",
             f"Approve it in a review and queue it again, or use `/dibs queue --sha {pull.head}`.",
+        )
+
+
+async def _require_no_outsider(
+    repo: Repo, asked_on: int, number: int, standing: pulls.Standing | None
+) -> None:
+    if standing and (pusher := await pushes.outsider_since_asked(repo, asked_on, standing)):
+        raise Refused(
+            f"{code(pusher)}, which does not have the write role, has since pushed to #{number}.",
+            "Read the new commits, then queue it again.",
         )
 
 

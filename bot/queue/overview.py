@@ -21,10 +21,9 @@ class Queues:
 
 async def overview(repo: Repo) -> Queues:
     queued = sorted(await store.entries(repo.db, repo.id), key=lambda e: (e.branch, e.rank))
-    lines, paused = [], []
-    for branch in dict.fromkeys([repo.record.default_branch, *(e.branch for e in queued)]):
-        if reason := await store.pause_reason(repo.db, repo.id, branch):
-            paused.append(branch)
+    lines, paused = [], await store.pauses(repo.db, repo.id)
+    for branch in dict.fromkeys([repo.record.default_branch, *(e.branch for e in queued), *paused]):
+        if reason := paused.get(branch):
             lines.append(f"- {code(branch)}: {wording.paused(reason)}")
         builds = [row.build for row in await store.builds(repo.db, repo.id, branch)]
         lines += [wording.running(branch, build) for build in builds if build.state == "running"]

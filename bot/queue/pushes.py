@@ -11,6 +11,7 @@ from bot.people import Role, is_bot
 from bot.queue import store, wording
 from bot.repo import Repo
 from bot.store.jobs import Kind
+from bot.threads import store as thread_store
 
 
 async def is_outsider(repo: Repo, pusher: str) -> bool:
@@ -25,6 +26,14 @@ async def find_outsider(repo: Repo, head: str) -> str | None:
     """For a push whose delivery may be late or lost."""
     pusher = await pulls.pusher(repo.github, head)
     return pusher if pusher and await is_outsider(repo, pusher) else None
+
+
+async def outsider_since_asked(repo: Repo, thread: int, standing: pulls.Standing) -> str | None:
+    """A comment or a label is read after it is made, and vouches for nothing pushed between."""
+    asked = [act.at for act in await thread_store.waiting_acts(repo.db, repo.id, thread)]
+    tested = [suite.started_at for suite in standing.suites if suite.started_at]
+    is_newer = asked and tested and min(tested) > min(asked)
+    return await find_outsider(repo, standing.head) if is_newer else None
 
 
 async def judge(repo: Repo, change: Change, number: int, pusher: str, at: datetime) -> None:

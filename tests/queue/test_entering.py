@@ -229,6 +229,18 @@ async def test_a_push_by_a_bot_without_the_write_role_takes_it_out(world, bench,
     assert await world.merged(pull) == []
 
 
+async def test_a_bots_push_before_dibs_reads_the_comment_is_not_queued(world, bench):
+    [pull] = await bench.open()
+    async with world.losing_deliveries():
+        await bench.queue(pull)
+        world.clock.advance(seconds=1)
+        await world.person("formatter[bot]").push(pull, {"tidy.txt": "tidy\n"})
+    await world.reconcile()
+
+    assert "`formatter[bot]`, which does not have the write role" in (await world.news(pull))[0]
+    assert await world.events("queue.entered") == []
+
+
 @pytest.mark.parametrize("name", ["mian", "ma*"])
 async def test_pausing_a_branch_that_does_not_exist_is_refused(world, name):
     desk = await world.admin.open_issue()
@@ -236,6 +248,13 @@ async def test_pausing_a_branch_that_does_not_exist_is_refused(world, name):
 
     assert f"There is no branch `{name}`." in (await world.news(desk))[0]
     assert await world.events("queue.paused") == []
+
+
+async def test_status_shows_a_pause_where_nothing_is_queued(world):
+    await world.admin.commit("release/2", {"VERSION": "2"})
+    await world.agent()("pause release/2")
+
+    assert (await world.agent()("status")).paused == ["release/2"]
 
 
 async def test_nothing_lands_on_a_candidates_branch(world, bench):
