@@ -80,9 +80,9 @@ class Job(Struct, frozen=True, order=True):
     @property
     def lane(self) -> Lane:
         match self.kind:
-            case Kind.INBOX | Kind.THREAD | Kind.EXPIRY | Kind.CONFIG | Kind.LIBRARY:
+            case Kind.INBOX | Kind.THREAD | Kind.STRANGERS | Kind.CONFIG | Kind.LIBRARY:
                 return Lane.DECIDING
-            case Kind.GATE | Kind.GATE_TIMEOUT | Kind.DEPENDENCIES:
+            case Kind.EXPIRY | Kind.GATE | Kind.GATE_TIMEOUT | Kind.DEPENDENCIES:
                 return Lane.DECIDING
             case Kind.QUEUE | Kind.STRAY_RUN | Kind.CLOSE_OUT:
                 return Lane.LANDING
