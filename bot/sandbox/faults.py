@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -45,6 +46,7 @@ class Faults:
     latency: float = 0
     rate_limits: bool = False
     merge_leaves_pull_open: bool = False
+    struck: Counter[str] = field(default_factory=Counter)  # How often each chance has come up.
     dice: random.Random = field(default_factory=lambda: random.Random(0))
     _failures: list[_Trap[Failure]] = field(default_factory=list)
     _callbacks: list[_Trap[Callback]] = field(default_factory=list)
@@ -70,10 +72,13 @@ class Faults:
 
     def clear(self) -> None:
         """Switch everything off."""
-        vars(self).update(vars(Faults(dice=self.dice)))
+        vars(self).update(vars(Faults(dice=self.dice, struck=self.struck)))
 
-    def strikes(self, probability: float) -> bool:
-        return probability > 0 and self.dice.random() < probability
+    def strikes(self, switch: str) -> bool:
+        chance: float = getattr(self, switch)
+        hit = chance > 0 and self.dice.random() < chance
+        self.struck[switch] += hit
+        return hit
 
     def callback_for(self, method: str, path: str) -> Callback | None:
         return _spring(self._callbacks, method, path)
@@ -81,8 +86,8 @@ class Faults:
     def failure_for(self, method: str, path: str) -> Failure | None:
         if failure := _spring(self._failures, method, path):
             return failure
-        if self.strikes(self.server_errors):
+        if self.strikes("server_errors"):
             return Failure(self.dice.choice([500, 502, 503]), "Server Error")
-        if method != "GET" and self.strikes(self.lose_answers):
+        if method != "GET" and self.strikes("lose_answers"):
             return Failure(504, "We couldn't respond to your request in time.", after_effect=True)
         return None

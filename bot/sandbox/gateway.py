@@ -83,9 +83,9 @@ class Gateway:
         await request.read()
         if callback := faults.callback_for("GIT", request.path_qs):
             await callback()
-        if not faults.strikes(faults.git_errors):
+        if not faults.strikes("git_errors"):
             return await handler(request)
-        if faults.strikes(0.5):
+        if faults.dice.random() < 0.5:
             await handler(request)
         raise web.HTTPBadGateway
 

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 import pygit2
@@ -84,6 +85,8 @@ class Git:
         else:
             (path / "objects" / "pack").mkdir(parents=True)
         self._repo = pygit2.Repository(str(path))
+        self._refs: dict[str, str] = {}  # Listing them from disk costs a file for each.
+        self._merge_base = cache(self._repo.merge_base)
         self._changes: dict[tuple[str | None, str], list[Change]] = {}
         self._merges: dict[tuple[str, str], str | None] = {}
 
@@ -94,12 +97,10 @@ class Git:
         (self.path / "HEAD").write_text(f"ref: {HEADS}{branch}\n")
 
     def refs(self, prefix: str = "refs/") -> dict[str, str]:
-        names = sorted(name for name in self._repo.references if name.startswith(prefix))
-        return {name: str(self._repo.references[name].target) for name in names}
+        return {name: sha for name, sha in sorted(self._refs.items()) if name.startswith(prefix)}
 
     def ref(self, name: str) -> str | None:
-        reference = self._repo.references.get(name) if is_ref_name(name) else None
-        return str(reference.target) if reference else None
+        return self._refs.get(name)
 
     def branch(self, name: str) -> str | None:
         return self.ref(HEADS + name)
@@ -107,7 +108,8 @@ class Git:
     def set_ref(self, name: str, sha: str | None) -> None:
         if sha:
             self._repo.references.create(name, sha, force=True)
-        elif self.ref(name):
+            self._refs[name] = sha
+        elif self._refs.pop(name, None):
             self._repo.references.delete(name)
 
     def resolve(self, name: str) -> str | None:
@@ -141,7 +143,7 @@ class Git:
         return [self.commit(str(commit.id)) for commit in walker]
 
     def merge_base(self, one: str, other: str) -> str | None:
-        base = self._repo.merge_base(one, other)
+        base = self._merge_base(one, other)
         return str(base) if base else None
 
     def contains(self, tip: str, sha: str) -> bool:

@@ -102,12 +102,12 @@ class Webhooks:
         url, faults = message.app.webhook_url, self._hub.faults
         if url is None:
             return
-        if not self.reachable or faults.strikes(faults.lose_deliveries):
+        if not self.reachable or faults.strikes("lose_deliveries"):
             self._log(message, redelivery, *_UNREACHABLE)
             return
-        for _ in range(1 + faults.strikes(faults.repeat_deliveries)):
+        for _ in range(1 + faults.strikes("repeat_deliveries")):
             place = len(self._waiting)
-            if place and faults.strikes(faults.reorder_deliveries):
+            if place and faults.strikes("reorder_deliveries"):
                 place = faults.dice.randrange(place)
             self._waiting.insert(place, (url, message, redelivery))
         if self._courier is None:
