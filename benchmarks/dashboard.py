@@ -1,9 +1,7 @@
 """The dashboard with 500 queued PRs and 100,000 events: `python -m benchmarks.dashboard`."""
 
 import random
-from collections.abc import Iterator
 from datetime import datetime, timedelta
-from itertools import count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -13,11 +11,10 @@ import httpx
 import uvloop
 from msgspec.structs import asdict
 
+from benchmarks import history
 from benchmarks.rig import spread
 from bot.clock import Clock
 from bot.commands import table
-from bot.github.checks import Check
-from bot.people import Agent
 from bot.queue.model import Build, Entry, Fit, Progress, Status
 from bot.sandbox import Sandbox
 from bot.store.database import Database
@@ -27,28 +24,9 @@ from handlers.playground import REPOSITORY, manifest, settings_for, settle
 from handlers.server import serving
 
 QUEUED, EVENTS, AGENTS, SAMPLES = 500, 100_000, 50, 30
-HISTORY = timedelta(days=6)  # All of it is inside the widest plot.
 PAGES = ("", "/queue", "/trends", "/trends?span=week", "/knowledge", "/log", "/log?task=bd-none")
 
 dice = random.Random(0)
-
-
-def lives() -> Iterator[tuple[str, dict[str, Any]]]:
-    """One pull request after another, each with a build or more of its own."""
-    builds = count(1)
-    for pull in count(QUEUED + 1):
-        claim = {"agent": Agent("writer", f"agent-{pull % AGENTS}"), "resource": f"task:{pull}"}
-        yield "claim.granted", claim
-        yield from [("agent.heartbeat", {"agent": claim["agent"], "text": "At work."})] * 3
-        yield "queue.entered", {"pull": pull, "entry": pull, "head": "a" * 40, "by": "writer"}
-        for outcome in ["failed"] * (dice.random() < 0.1) + ["passed"]:
-            build, failed = next(builds), Check(f"check-{dice.randrange(9)}", "failure")
-            yield "queue.planned", {"branch": "main", "plan": {"start": [[pull]]}}
-            yield "build.started", {"build": build, "pulls": [pull], "base": f"{pull:040x}"}
-            failure = failed if outcome == "failed" else None
-            yield f"build.{outcome}", {"build": build, "failure": failure}
-        yield "queue.landed", {"pull": pull, "entry": pull, "sha": "b" * 40}
-        yield "claim.ended", claim
 
 
 def entry(number: int, now: datetime) -> Entry:
@@ -79,15 +57,7 @@ async def fill(db: Database, repository: int, now: datetime) -> None:
             [row | {"repository": repository} for row in rows],
         )
 
-    first = 1 + await db.value("SELECT last_event FROM repositories")
-    await insert(
-        "events",
-        [
-            {"id": first + n, "at": now - HISTORY * (1 - n / EVENTS), "kind": kind, "data": data}
-            for n, (kind, data) in enumerate(islice(lives(), EVENTS))
-        ],
-    )
-    await db.run("UPDATE repositories SET last_event = last_event + $1", EVENTS)
+    await history.append(db, repository, now, EVENTS, first_pull=QUEUED + 1, agents=AGENTS)
     entries = [entry(number, now) for number in range(1, QUEUED + 1)]
     await insert("entries", [asdict(each) for each in entries])
     thread = {"state": "open", "author": "writer", "labels": [], "seen_at": now}

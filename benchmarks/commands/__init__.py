@@ -1,0 +1,1 @@
+"""Every command through each way in: `python -m benchmarks.commands`."""
