@@ -1,5 +1,7 @@
 import asyncio
+import random
 from contextlib import suppress
+from datetime import timedelta
 
 import asyncpg
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from bot import events, installations
 from bot.app import App
 from bot.commands.results import Event
+from bot.people import Agent
 from bot.repo import Repo
 from bot.store import database
 
@@ -51,3 +54,36 @@ async def test_a_reader_misses_nothing_while_writers_commit_and_roll_back(repo):
 
     assert [event.id for event in read] == list(range(1, 6 * 8 * 2 + 1))
     assert [event.data for event in read[::2]] == [event.data for event in read[1::2]]
+
+
+async def test_the_indexes_find_what_reading_along_finds(repo, clock, monkeypatch):
+    dice = random.Random(0)
+    kinds = ["claim.granted", "claim.ended", "gate.added", "queue.planned", "queue.landed"]
+    about = [
+        *({key: 7} for key in ("pull", "thread", "earlier", "later")),
+        *({key: ["7", "bd-1"]} for key in ("blocks", "tasks")),
+        *({"resource": f"task:{task}"} for task in ("7", "bd-1", "ada")),
+        *({"agent": agent} for agent in (Agent("ada", "", 7), Agent("ben", "ada"))),
+        {"pulls": [6, 7], "by": None},
+        {"by": "ada"},
+    ]
+    for _ in range(10):
+        clock.advance(minutes=25)
+        async with repo.change() as change:
+            for data in about:
+                change.log(dice.choice(kinds), **data)
+
+    for _ in range(100):
+        wanted = events.Filter(
+            dice.choice([(), (), ("cl", "claim.e"), ("queue",), ("queue.planned", "gate")]),
+            dice.choice([None, None, "7", "bd-1"]),
+            dice.choice([None, None, "ada"]),
+            dice.choice([None, repo.now - timedelta(minutes=dice.randrange(200))]),
+        )
+        asked = repo.db, repo.id, wanted, range(dice.randrange(20), 125), dice.choice([3, 200])
+        newest = dice.random() < 0.5
+        along = await events.search(*asked, newest=newest)
+        with monkeypatch.context() as far:
+            far.setattr(events, "NEAR", 4)
+            far.setattr(events, "MOST_OUT_OF_ORDER", timedelta(0))
+            assert await events.search(*asked, newest=newest) == along, wanted

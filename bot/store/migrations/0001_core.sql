@@ -56,6 +56,16 @@ CREATE TABLE events (
     PRIMARY KEY (repository, id)
 );
 CREATE INDEX events_queue ON events (repository, (data -> 'pull'), id) WHERE kind LIKE 'queue.%';
+CREATE INDEX events_at ON events (repository, at);
+CREATE INDEX events_kind ON events (repository, kind, id);
+-- The tasks and agents that an event names, wherever `log` looks for them.
+CREATE FUNCTION subjects(repository bigint, data jsonb) RETURNS jsonb LANGUAGE sql IMMUTABLE
+    RETURN jsonb_build_object(repository, jsonb_path_query_array(jsonb_build_array(
+        data -> 'resource', data -> 'blocks', data -> 'tasks', data -> 'pull', data -> 'pulls',
+        data -> 'thread', data -> 'earlier', data -> 'later', data -> 'by',
+        data #> '{agent,pull}', data #> '{agent,name}', data #> '{agent,login}'
+    ), '$[*] ? (@ != null)'));
+CREATE INDEX events_subjects ON events USING gin (subjects(repository, data) jsonb_path_ops);
 CREATE FUNCTION refuse_rewrite() RETURNS trigger LANGUAGE plpgsql AS
     $$ BEGIN RAISE 'the event log is append-only'; END $$;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON events
@@ -74,7 +84,8 @@ CREATE TABLE threads (
     pull       jsonb,
     PRIMARY KEY (repository, number)
 );
-CREATE INDEX threads_open_pulls ON threads (repository) WHERE state = 'open' AND pull IS NOT NULL;
+CREATE INDEX threads_open_pulls ON threads (repository, author, (pull ->> 'agent_name'))
+    WHERE state = 'open' AND pull IS NOT NULL;
 
 CREATE TABLE changed_files (
     repository bigint  NOT NULL REFERENCES repositories,
