@@ -32,15 +32,14 @@ _SELECT = """
 async def audience(change: Change, named: str, sender: Agent) -> list[Agent]:
     """`all`, `role:NAME`, `LOGIN/NAME`, `#PULL`, or a bare name or role."""
     running = await _running(change)
-    known = await readers.many(change.db, change.repository, running)
-    role = named.lower().removeprefix("role:")
-    in_role = [reader.agent for reader in known if role and reader.role == role]
     if named.lower() in EVERYONE:
         found = [agent for agent in running if agent != addressee(sender)]
     elif by_name := await _by_name(change, named.removeprefix("@"), running):
         found = by_name
     else:
-        found = in_role
+        role = named.lower().removeprefix("role:")
+        known = await readers.many(change.db, change.repository, running)
+        found = [reader.agent for reader in known if role and reader.role == role]
     if not found:
         raise Refused(f"No running agent answers to {code(named)}.", "`/dibs status` lists them.")
     return found
@@ -80,10 +79,11 @@ async def send(
 ) -> Directive:
     """A repeated call makes no second while all have the first. A comment counts once anyway."""
     db, repository = change.db, change.repository
-    for earlier in [] if source else await awaiting(db, repository, to[:1]):
-        have_it = {*earlier.unread, *earlier.read}
-        if (earlier.text, earlier.author) == (text, author) and have_it.issuperset(to):
-            return earlier
+    for awaited in [] if source else await awaiting(db, repository, to[:1]):
+        if (awaited.text, awaited.author) == (text, author):
+            earlier = await _get(change, awaited.id)
+            if {*earlier.unread, *earlier.read}.issuperset(to):
+                return earlier
     id = await db.value(
         """WITH new AS (
                INSERT INTO directives SELECT $1, coalesce(max(id), 0) + 1, $2, $3, $4, $5, $6
@@ -94,7 +94,11 @@ async def send(
     )
     change.log("directive.sent", directive=id, to=named, text=text, agent=author, by=author.login)
     await _show(change, to)
-    [sent] = await db.all(Directive, _SELECT.format("id = $2"), repository, id)
+    return await _get(change, id)
+
+
+async def _get(change: Change, id: int) -> Directive:
+    [sent] = await change.db.all(Directive, _SELECT.format("id = $2"), change.repository, id)
     return sent
 
 
@@ -111,8 +115,8 @@ async def latest(db: Queries, repository: int) -> list[Directive]:
 
 
 async def awaiting(db: Queries, repository: int, agents: Iterable[Agent]) -> list[Directive]:
-    own = """id IN (SELECT directive FROM receipts
-                    WHERE repository = $1 AND agent = ANY ($2) AND NOT acked)"""
+    """With these agents' receipts alone."""
+    own = "agent = ANY ($2) AND NOT acked"
     return await db.all(Directive, _SELECT.format(own), repository, list(map(addressee, agents)))
 
 
@@ -144,5 +148,4 @@ async def withdraw_from(change: Change, source: str) -> None:
 
 
 async def _show(change: Change, agents: Iterable[Agent]) -> None:
-    for agent in agents:
-        change.show(await readers.pulls_of(change.db, change.repository, agent))
+    change.show(await readers.pulls_of(change.db, change.repository, *agents))

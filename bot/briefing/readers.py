@@ -1,6 +1,6 @@
 """What each agent has been given, and what it has acknowledged."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -10,11 +10,20 @@ from bot.claims import store as claim_store
 from bot.claims.news import addressee
 from bot.people import Agent
 from bot.store.database import Queries
-from bot.threads import store as thread_store
 from bot.threads.model import Thread
 
 _NEWEST = """(SELECT coalesce(max(id), 0) FROM shelves JOIN documents USING (source)
               WHERE repository = $1 AND current)"""
+_ASKED = "unnest($2::jsonb[]) WITH ORDINALITY AS asked (it, place)"
+_ITS_CLAIMS = """FROM claims WHERE repository = $1 AND agent ->> 'login' = it ->> 'login'
+    AND coalesce(lent_by, agent ->> 'name') = it ->> 'name'
+    AND (it ->> 'name' <> '' OR agent = it)"""
+# With a name, those that bear it or have borrowed its claims. With none, the one that it is.
+_ITS_PULLS = f"""
+    SELECT number FROM threads WHERE repository = $1 AND state = 'open' AND pull IS NOT NULL
+        AND author = it ->> 'login' AND pull ->> 'agent_name' = nullif(it ->> 'name', '')
+    UNION SELECT (agent ->> 'pull')::integer {_ITS_CLAIMS} AND agent ->> 'pull' IS NOT NULL
+    UNION SELECT (it ->> 'pull')::integer WHERE it ->> 'name' = '' AND it ->> 'pull' IS NOT NULL"""
 
 
 class Reader(Struct, frozen=True):
@@ -102,21 +111,26 @@ async def agents_of(db: Queries, repository: int, pull: Thread) -> list[Agent]:
     return list(dict.fromkeys([addressee(pull.agent), *lenders]))
 
 
-async def pulls_of(db: Queries, repository: int, agent: Agent) -> list[int]:
-    if not agent.name:
-        return [agent.pull] if agent.pull else []
-    own = [pull.number for pull in await thread_store.open_pulls_of(db, repository, agent)]
-    lent = [claim.agent.pull for claim in await claim_store.of_agent(db, repository, agent)]
-    return sorted({*own, *filter(None, lent)})
+async def pulls_of(db: Queries, repository: int, *agents: Agent) -> list[int]:
+    sql = f"SELECT DISTINCT number FROM {_ASKED}, LATERAL ({_ITS_PULLS}) AS own ORDER BY number"
+    return await db.column(int, sql, repository, agents)
 
 
 async def ground_of(db: Queries, repository: int, agent: Agent) -> Ground:
-    claims = await claim_store.of_agent(db, repository, agent)
-    ground = Ground([path for claim in claims for path in claim.paths])
-    for number in await pulls_of(db, repository, agent):
-        for pull in await thread_store.with_files(db, repository, number):
-            ground.files += pull.paths
-    return ground
+    return (await grounds_of(db, repository, [agent]))[agent]
+
+
+async def grounds_of(db: Queries, repository: int, agents: Sequence[Agent]) -> dict[Agent, Ground]:
+    grounds = await db.all(
+        Ground,
+        f"""SELECT ARRAY(SELECT unnest(paths) {_ITS_CLAIMS} ORDER BY id) AS patterns, ARRAY(
+                SELECT unnest(paths) FROM changed_files
+                WHERE repository = $1 AND pull = ANY (ARRAY({_ITS_PULLS})) ORDER BY pull) AS files
+            FROM {_ASKED} ORDER BY place""",
+        repository,
+        agents,
+    )
+    return dict(zip(agents, grounds, strict=True))
 
 
 async def open_pulls(db: Queries, repository: int) -> list[int]:

@@ -1,5 +1,8 @@
 """Which rules an agent has yet to read or acknowledge, and what that holds up."""
 
+from collections.abc import Sequence
+from itertools import chain
+
 from bot.briefing import library, readers
 from bot.briefing.documents import Document
 from bot.briefing.ground import Ground
@@ -9,56 +12,69 @@ from bot.people import Agent
 from bot.store.database import Queries
 from bot.threads.model import Thread
 
+Rules = dict[Reader, list[Document]]
 
-async def unacknowledged(db: Queries, repository: int, reader: Reader) -> list[Document]:
-    """The changes that bear on it."""
-    if not reader.behind:
-        return []
-    changed = await library.current(db, repository, "rule", reader.acked_to)
-    return await _bearing_on(db, repository, reader, changed)
+
+async def unacknowledged(db: Queries, repository: int, known: Sequence[Reader]) -> Rules:
+    """The changes that bear on each."""
+    return await _bearing_on(db, repository, await _changed(db, repository, known))
 
 
 async def to_tell(db: Queries, repository: int, reader: Reader) -> list[Document]:
     """Those changes, and what its briefs lacked: for want of room, or as its paths are new."""
-    found = await unacknowledged(db, repository, reader)
+    offered = await _changed(db, repository, [reader])
     if reader.has_rules:
-        lacking = await db.all(
+        offered[reader] += await db.all(
             Document,
             f"""{library.SELECT} AND current AND kind = 'rule' AND id <= $3 AND id NOT IN (
                     SELECT document FROM given WHERE repository = $1 AND agent = $2 AND settled)
                 ORDER BY inherited DESC, path""",
             *(repository, reader.agent, reader.acked_to),
         )
-        found += await _bearing_on(db, repository, reader, lacking)
+    found = (await _bearing_on(db, repository, offered))[reader]
     return sorted(found, key=lambda rule: not rule.content.blocking)
 
 
-async def _bearing_on(
-    db: Queries, repository: int, reader: Reader, rules: list[Document]
-) -> list[Document]:
-    """Those that apply to it now, and those of which it was given some version."""
-    if not rules:
-        return []
-    had = await _files_given(db, repository, reader.agent)
+async def _changed(db: Queries, repository: int, known: Sequence[Reader]) -> Rules:
+    behind = [reader.acked_to for reader in known if reader.behind]
+    changed = await library.current(db, repository, "rule", min(behind)) if behind else []
+    return {
+        reader: [rule for rule in changed if reader.behind and rule.id > reader.acked_to]
+        for reader in known
+    }
+
+
+async def _bearing_on(db: Queries, repository: int, offered: Rules) -> Rules:
+    """Those that apply to a reader now, and those of which it was given some version."""
+    agents = [reader.agent for reader, rules in offered.items() if rules]
+    if not agents:
+        return offered
+    rules = list(chain.from_iterable(offered.values()))
+    had = await _files_given(db, repository, agents, {rule.path for rule in rules})
     scoped = any(rule.content.paths for rule in rules)
-    ground = await readers.ground_of(db, repository, reader.agent) if scoped else Ground()
-    return [
-        rule
-        for rule in rules
-        if rule.file in had or (not rule.removed and rule.content.applies_to(reader.role, ground))
-    ]
+    grounds = await readers.grounds_of(db, repository, agents) if scoped else {}
+
+    def bears_on(reader: Reader, rule: Document) -> bool:
+        return (reader.agent, rule.file) in had or (
+            not rule.removed
+            and rule.content.applies_to(reader.role, grounds.get(reader.agent) or Ground())
+        )
+
+    return {reader: [r for r in own if bears_on(reader, r)] for reader, own in offered.items()}
 
 
-async def _files_given(db: Queries, repository: int, agent: Agent) -> set[tuple[int, str]]:
-    sql = """SELECT jsonb_build_array(source, path) FROM given JOIN documents ON id = document
-             WHERE repository = $1 AND agent = $2"""
-    return set(await db.column(tuple[int, str], sql, repository, agent))
+async def _files_given(
+    db: Queries, repository: int, agents: list[Agent], paths: set[str]
+) -> set[tuple[Agent, tuple[int, str]]]:
+    sql = """SELECT jsonb_build_array(agent, jsonb_build_array(source, path))
+             FROM given JOIN documents ON id = document
+             WHERE repository = $1 AND agent = ANY ($2) AND path = ANY ($3)"""
+    return set(await db.column(tuple[Agent, tuple[int, str]], sql, repository, agents, paths))
 
 
 async def owed_by(db: Queries, repository: int, agents: list[Agent]) -> list[Document]:
-    known = await readers.many(db, repository, agents)
-    owed = [rule for reader in known for rule in await unacknowledged(db, repository, reader)]
-    return list(dict.fromkeys(owed))
+    owed = await unacknowledged(db, repository, await readers.many(db, repository, agents))
+    return list(dict.fromkeys(chain.from_iterable(owed.values())))
 
 
 async def holding_up(db: Queries, repository: int, pull: Thread) -> list[Document]:

@@ -69,12 +69,14 @@ async def status(call: Call, command: table.Status) -> Reply:
 async def fleet(repo: Repo) -> list[Presence]:
     present = await presence.agents(repo.db, repo.id, repo.now - AGENTS_LISTED_FOR)
     known = {each.agent: each for each in await readers.many(repo.db, repo.id)}
+    owed = await rules.unacknowledged(
+        repo.db, repo.id, [known[each.agent] for each in present if each.agent in known]
+    )
     agents = []
     for each in present:
         each = replace(each, quiet=each.seen_at <= repo.now - QUIET_AFTER)
         if reader := known.get(each.agent):
-            owed = await rules.unacknowledged(repo.db, repo.id, reader)
-            old = tuple(rule.public_origin for rule in owed)
+            old = tuple(rule.public_origin for rule in owed[reader])
             each = replace(each, role=reader.role, progress=reader.progress, old_rules=old)
         agents.append(each)
     return agents
