@@ -54,6 +54,11 @@ def is_plain(pattern: str) -> bool:
     return not _WILDCARD.search(pattern)
 
 
+def stem(pattern: str) -> str:
+    """What every path that it matches begins with."""
+    return _WILDCARD.split(pattern, maxsplit=1)[0].rstrip("/")
+
+
 def matching(pattern: str, paths: Iterable[str]) -> list[str]:
     if is_plain(pattern):
         return [path for path in paths if path == pattern or path.startswith(f"{pattern}/")]
@@ -63,6 +68,9 @@ def matching(pattern: str, paths: Iterable[str]) -> list[str]:
 
 @lru_cache(maxsize=16_384)
 def overlap(one: str, other: str) -> bool:
+    shorter, longer = sorted((stem(one), stem(other)), key=len)
+    if not longer.startswith(shorter):
+        return False
     for plain, rest in ((one, other), (other, one)):
         if is_plain(plain):
             return bool(matching(plain, [rest]) or matching(rest, [plain]))

@@ -1,10 +1,10 @@
 """What a command is given, and what it gives back."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from bot import tasks
 from bot.change import Change
@@ -22,6 +22,8 @@ from bot.threads.model import Thread
 from bot.threads.observe import observe
 
 MAX_LISTED = 50
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,15 @@ class Reply:
 
 
 def listing(lines: Sequence[str], if_empty: str) -> str:
-    left_out = [f"- … and {len(lines) - MAX_LISTED} more."] if len(lines) > MAX_LISTED else []
-    return "\n".join([*lines[:MAX_LISTED], *left_out]) or if_empty
+    return listing_of(lines, list, if_empty)
+
+
+def listing_of(
+    items: Sequence[T], lines: Callable[[list[T]], Iterable[str]], if_empty: str = ""
+) -> str:
+    """A line for each. Only those that are shown are put into words."""
+    left_out = [f"- … and {len(items) - MAX_LISTED} more."] if len(items) > MAX_LISTED else []
+    return "\n".join([*lines(list(items[:MAX_LISTED])), *left_out]) or if_empty
 
 
 def duration(text: str) -> timedelta:

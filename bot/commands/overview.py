@@ -1,6 +1,7 @@
 """The commands that span all the jobs."""
 
 from datetime import timedelta
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -9,7 +10,7 @@ from bot.briefing import wording as briefing_wording
 from bot.claims import commands as claims
 from bot.claims import presence
 from bot.commands import syntax, table
-from bot.commands.call import Call, Reply, listing
+from bot.commands.call import Call, Reply, listing, listing_of
 from bot.commands.declare import Way
 from bot.commands.results import Conflict, Gates, Leases, Overview, Presence
 from bot.conflicts import store as conflict_store
@@ -41,7 +42,7 @@ async def status(call: Call, command: table.Status) -> Reply:
         ]
     )
     sections = {
-        "Agents": listing([_agent_line(agent) for agent in agents], ""),
+        "Agents": listing_of(agents, partial(map, _agent_line)),
         "Directives": listing([f"- {briefing_wording.directive(each)}" for each in sent], ""),
         "Claims": claimed.text,
         "Gates": gated.text,
