@@ -132,6 +132,11 @@ class Repo:
     async def may_claim_by_pull(self, login: str) -> bool:
         return login in CODING_AGENTS or await self.role(login) >= Role.WRITE
 
+    async def demands(self, branch: str, *, fresh: bool = False) -> rules.Demands:
+        key, read = (self.id, "demands", branch), partial(rules.read_demands, self.github, branch)
+        return await self.app.recall(key, read, RULES_KEPT_FOR, fresh=fresh)
+
     async def rules(self, branch: str, *, fresh: bool = False) -> rules.Rules:
-        read = partial(rules.read, self.github, branch)
-        return await self.app.recall((self.id, "rules", branch), read, RULES_KEPT_FOR, fresh=fresh)
+        key, read = (self.id, "settings", branch), partial(rules.read_settings, self.github, branch)
+        settings = await self.app.recall(key, read, RULES_KEPT_FOR, fresh=fresh)
+        return rules.combine(await self.demands(branch, fresh=fresh), settings)

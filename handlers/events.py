@@ -19,7 +19,7 @@ from bot.repo import Repo
 from bot.store.jobs import Kind
 from bot.strangers import knocks, members
 from bot.strangers.knocks import Errand, Knock
-from bot.threads.observe import observe_merge, record_comment
+from bot.threads.observe import observe_closing, observe_merge, record_comment
 from handlers import payloads
 
 _CHANGES_STATE = ("closed", "reopened", "deleted", "transferred")
@@ -65,7 +65,15 @@ class Context:
 
 
 async def issues(context: Context, event: payloads.IssueEvent) -> None:
-    await context.look_at(event.issue, event)
+    issue = event.issue
+    if (
+        event.action == "closed"
+        and issue.closed_at
+        and context.is_own(event.sender)
+        and await observe_closing(context.repo, context.change, issue.number, issue.closed_at)
+    ):
+        return
+    await context.look_at(issue, event)
 
 
 async def issue_comment(context: Context, event: payloads.CommentEvent) -> None:

@@ -30,6 +30,7 @@ class Payload(Struct, kw_only=True):
 class Issue(Struct, kw_only=True):
     number: Number
     user: User | None = None
+    closed_at: datetime | None = None
 
 
 class Head(Struct):

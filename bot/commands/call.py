@@ -77,7 +77,7 @@ class Call:
     login: str  # Who asks, and so whose role counts.
     agent: Agent  # Who would own what is claimed.
     here: Thread | None = None  # The thread that was commented on, just read from GitHub.
-    standing: Standing | None = None  # That thread's, if the same query read it.
+    standing: Standing | None = None  # Of the last thread that was read fresh, if it came too.
     by_label: bool = False
     bearer: Bearer | None = None  # None for a comment or a label.
     source: str | None = None  # The comment that it came in.
@@ -149,12 +149,14 @@ class Call:
             if known is None:
                 raise Refused(f"Dibs has not seen a #{number} here.", "Check the number.")
             return known
-        seen = await sighting.read(self.repo, number)
+        seen = await sighting.read(self.repo, number, with_standing=fresh)
         if seen is None:
             raise Refused(f"There is no #{number} here.", "Check the number.")
         is_news = known is None or known.is_open != seen.thread.is_open
         if is_news and self.repo.record.active and not self._change:
             await observe(self.repo, seen)  # Or its closing would end nothing.
+        if fresh:
+            self.standing = seen.standing
         return seen.thread
 
     async def open_thread(self, task: str, *, fresh: bool = False) -> Thread | None:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from bot.github import checks
 from bot.github.assembly import MergeMethod
 from bot.github.comments import User
+from bot.github.errors import Rejected
 from bot.github.pacing import Urgency
 from bot.github.remote import ACTOR, Actor, Node, Oid, Page, Remote, login_of
 
@@ -149,9 +150,14 @@ class _Numbered(Struct):
 
 
 async def find_or_open(remote: Remote, *, branch: str, base: str, title: str, body: str) -> int:
-    query = {"head": f"{remote.owner}:{branch}", "base": base}
-    async for pull in remote.each("/pulls?state=open{&head,base}", _Numbered, **query):
-        return pull.number
+    """There is seldom one to find, and GitHub refuses a second for the same branches."""
     fields = {"head": branch, "base": base, "title": title, "body": body}
-    opened = await remote.write("POST", "/pulls", fields, urgency=Urgency.LANDING)
-    return int(opened["number"])
+    try:
+        return int(
+            (await remote.write("POST", "/pulls", fields, urgency=Urgency.LANDING))["number"]
+        )
+    except Rejected:
+        query = {"head": f"{remote.owner}:{branch}", "base": base}
+        async for pull in remote.each("/pulls?state=open{&head,base}", _Numbered, **query):
+            return pull.number
+        raise

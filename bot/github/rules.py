@@ -58,34 +58,51 @@ class _Ref(Node, frozen=True):
     ref_update_rule: _UpdateRule | None
 
 
-class _Settings(Node, frozen=True):
+class Settings(Node, frozen=True):
     squash_merge_allowed: bool
     merge_commit_allowed: bool
     rebase_merge_allowed: bool
     ref: _Ref | None
 
 
-async def read(remote: Remote, branch: str) -> Rules:
-    settings = await remote.select(
+class Demands(Struct, frozen=True):
+    """The part of the rules that conditional requests can read, and so costs no quota."""
+
+    rulesets: list[_Rule]
+    classic: _ClassicChecks
+
+    @property
+    def checks(self) -> tuple[RequiredCheck, ...]:
+        ruled = (c for rule in self.rulesets for c in rule.parameters.required_status_checks)
+        return tuple(dict.fromkeys(map(_required, [*self.classic.checks, *ruled])))
+
+    @property
+    def merge_queue(self) -> bool:
+        return any(rule.type == "merge_queue" for rule in self.rulesets)
+
+
+async def read_demands(remote: Remote, branch: str) -> Demands:
+    return Demands(await _ruleset_rules(remote, branch), await _classic_checks(remote, branch))
+
+
+async def read_settings(remote: Remote, branch: str) -> Settings:
+    return await remote.select(
         """squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed
            ref(qualifiedName: $ref) { refUpdateRule { requiresLinearHistory } }""",
-        _Settings,
+        Settings,
         ref=("String!", f"refs/heads/{branch}"),
     )
-    rules = await _ruleset_rules(remote, branch)
-    classic = await _classic_checks(remote, branch)
-    contexts = classic.checks + [
-        c for rule in rules for c in rule.parameters.required_status_checks
-    ]
+
+
+def combine(demands: Demands, settings: Settings) -> Rules:
+    rules, checks = demands.rulesets, demands.checks
+    ruled_strict = any(rule.parameters.strict_required_status_checks_policy for rule in rules)
     return Rules(
-        checks=tuple(dict.fromkeys(map(_required, contexts))),
+        checks=checks,
         methods=_methods(settings, rules),
-        strict=bool(contexts)
-        and (
-            classic.strict or any(r.parameters.strict_required_status_checks_policy for r in rules)
-        ),
-        merge_queue=any(rule.type == "merge_queue" for rule in rules),
-        guarded=bool(contexts or (settings.ref and settings.ref.ref_update_rule))
+        strict=bool(checks) and (demands.classic.strict or ruled_strict),
+        merge_queue=demands.merge_queue,
+        guarded=bool(checks or (settings.ref and settings.ref.ref_update_rule))
         or any(rule.type == "pull_request" for rule in rules),
     )
 
@@ -95,7 +112,7 @@ def _required(context: _Context) -> RequiredCheck:
     return RequiredCheck(context.context, None if app == -1 else app)  # -1 stands for any app.
 
 
-def _methods(settings: _Settings, rules: list[_Rule]) -> tuple[MergeMethod, ...]:
+def _methods(settings: Settings, rules: list[_Rule]) -> tuple[MergeMethod, ...]:
     classic = settings.ref and settings.ref.ref_update_rule
     linear = any(rule.type == "required_linear_history" for rule in rules) or (
         classic and classic.requires_linear_history

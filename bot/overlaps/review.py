@@ -36,7 +36,7 @@ async def _review(repo: Repo, number: int) -> None:
     thread = await thread_store.get(repo.db, repo.id, number)
     if thread is None or not repo.config.overlaps.enabled:
         return
-    await (_read_lines(repo, [number]) if thread.pull else _follow_claim(repo, thread))
+    await (_read_own_lines(repo, thread) if thread.pull else _follow_claim(repo, thread))
     work = await store.work(repo.db, repo.id, number)
     if work is None or not thread.is_open:
         return
@@ -84,6 +84,17 @@ async def _follow_claim(repo: Repo, issue: Thread) -> None:
             await store.save_work(change, issue.number, work)
         else:
             await threads.forget(change, issue.number)
+
+
+async def _read_own_lines(repo: Repo, thread: Thread) -> None:
+    """A push to files that nobody else is changing is read only once somebody is."""
+    stored = (await store.works(repo.db, repo.id, [thread.number])).get(thread.number)
+    if stored and stored.work and stored.lines_of:
+        excluded = await unrelated(repo, thread)
+        findings = (await live.index(repo)).search(stored.work, repo.now, excluded)
+        if not any(match.files or match.lines for match in findings.matches):
+            return
+    await _read_lines(repo, [thread.number])
 
 
 async def _read_lines(repo: Repo, numbers: Iterable[int]) -> bool:

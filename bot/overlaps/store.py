@@ -45,9 +45,11 @@ async def revised(db: Queries, repository: int, after: int, limit: int) -> list[
 
 
 async def save_work(change: Change, number: int, work: Work) -> None:
+    """If its files have changed, its lines count as never read."""
     await change.db.run(
         f"""INSERT INTO works (repository, number, work) VALUES ($1, $2, $3)
-            ON CONFLICT (repository, number) DO UPDATE SET work = $3, {_REVISE}""",
+            ON CONFLICT (repository, number) DO UPDATE SET work = $3, {_REVISE}, lines_of =
+                CASE WHEN works.work -> 'files' = $3 -> 'files' THEN works.lines_of END""",
         change.repository,
         number,
         work,

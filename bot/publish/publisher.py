@@ -176,7 +176,9 @@ async def _show_check(repo: Repo, display: Display, thread: Thread, view: View) 
 
 
 async def _check_is_required(repo: Repo, pull: Pull) -> bool:
-    return any(check.name == own_checks.GATES for check in (await repo.rules(pull.base)).checks)
+    """A draft cannot merge, so nothing is required of it yet."""
+    checks = () if pull.draft else (await repo.demands(pull.base)).checks
+    return any(check.name == own_checks.GATES for check in checks)
 
 
 async def _find(repo: Repo, display: Display, marker: str) -> comments.Comment | None:

@@ -35,7 +35,7 @@ async def queue(call: Call, command: table.Queue) -> Reply:
         raise Refused(
             f"The head of #{number} is {pull.head}, not {code(sha)}.", "Read it, then name that."
         )
-    standing = call.standing if thread is call.here else None
+    standing = call.standing
     outside = pull.fork or thread.author in _RUN_WITHOUT_SECRETS
     if outside and sha != pull.head:
         standing = standing or (await pulls.standings(call.repo.github, [number])).get(number)
@@ -44,7 +44,7 @@ async def queue(call: Call, command: table.Queue) -> Reply:
         standing = standing or (await pulls.standings(call.repo.github, [number])).get(number)
         await _require_no_outsider(call.repo, call.here.number, number, standing)
     parent, branch = await stacks.locate(call.repo, pull)
-    if (await call.repo.rules(branch)).merge_queue:
+    if (await call.repo.demands(branch)).merge_queue:
         raise Refused(
             f"{code(branch)} requires GitHub's own merge queue, so Dibs cannot land on it.",
             "Use that queue, or ask an admin to take it out of the branch's rules.",

@@ -18,6 +18,12 @@ FIRST_REST = timedelta(minutes=10)
 
 
 async def collect(queue: Queue) -> None:
+    for build in queue.running:
+        # Its CI is known to have started, so there is no need to ask why it has not.
+        if build.look_at == first_look(queue, build) and await store.runs_of(
+            queue.repo.db, build.id
+        ):
+            build.look_at = build.started_at + queue.policy.config.build_timeout
     due = [
         build
         for build in queue.running

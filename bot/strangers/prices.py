@@ -15,7 +15,7 @@ from bot.strangers.knocks import Errand
 from bot.threads.model import Act, Sighting, Thread
 
 READS_PER_COMMAND = 1  # The thread that it names.
-READS_PER_PUSH = 4  # Its diff, the base's rules in two parts, and the config that it proposes.
+READS_PER_PUSH = 4  # Its diff, the config that it proposes, and two for the base's rules.
 READS_PER_DEPENDENCY = 3
 WRITES_FOR_DEPENDENCIES = 7  # A refusal, and the label, status and check, put on and taken off.
 
@@ -27,7 +27,7 @@ async def affordable(repo: Repo) -> list[Errand]:
         return []
     if await writes.has(db, now, KEPT_FOR_OVERLAPS + 1):
         return list(Errand)
-    return [Errand.PULL, Errand.ISSUE] if await writes.has(db, now) else []
+    return [Errand.PULL, Errand.ISSUE] if await writes.has(db, now, KEPT_FOR_OVERLAPS) else []
 
 
 async def charge_check(repo: Repo, login: str) -> None:
@@ -53,7 +53,7 @@ async def charge_look(repo: Repo, before: Thread | None, seen: Sighting) -> None
     read, written = 1 + len(seen.files) // PAGE_SIZE, 0
     is_new = before is None or not before.is_open
     if pull and thread.is_open and (is_new or _head(before) != pull.head):
-        checks = (await repo.rules(pull.base)).checks
+        checks = (await repo.demands(pull.base)).checks
         read += READS_PER_PUSH
         written += (CONFIG_PATH in seen.files) + any(c.name == own_checks.GATES for c in checks)
     if thread.is_open and (named := references.declared(seen.body, repo.record.full_name)):

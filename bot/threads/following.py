@@ -1,5 +1,8 @@
 """Telling each feature what has changed about a thread."""
 
+from datetime import timedelta
+
+from bot import tasks
 from bot.backlog import threads as backlog
 from bot.briefing import capture, rules
 from bot.change import Change
@@ -9,10 +12,13 @@ from bot.config import proposals
 from bot.conflicts import forecast as conflicts
 from bot.gates import threads as gates
 from bot.overlaps import threads as overlaps
+from bot.publish import displays
 from bot.queue import hints
 from bot.repo import Repo
 from bot.threads import store
-from bot.threads.model import Sighting, Thread
+from bot.threads.model import Pull, Sighting, Thread
+
+CLOSING_TAKES = timedelta(seconds=10)  # At most.
 
 
 async def follow(repo: Repo, change: Change, before: Thread | None, seen: Sighting) -> None:
@@ -48,12 +54,24 @@ async def follow_state(
         change.show([after.number])
     await claims.follow(change, before, after, repo, adopted=adopted)
     if not after.pull:
+        if before and before.is_open and not after.is_open:
+            await displays.release(change.db, repo.id, after.number)
         return
+    if _has_merged(before, after):
+        await _await_closing(repo, change, after.pull)
     if not after.is_open:
         await store.save_files(change.db, repo.id, after.number, ())
     await conflicts.follow(repo, change, before, after)
     if before is None or (before.state, before.pull) != (after.state, after.pull):
         await hints.pull_changed(change, after.number)
+
+
+async def _await_closing(repo: Repo, change: Change, merged: Pull) -> None:
+    """Its issues lose their claims now, and close in a moment. One edit can say both."""
+    if merged.base == repo.record.default_branch and repo.config.claims.close_tasks:
+        issues = await store.many(change.db, repo.id, filter(None, map(tasks.number, merged.tasks)))
+        for issue in (each for each in issues.values() if each.is_open and not each.pull):
+            await displays.hold(change.db, repo.id, issue.number, change.now + CLOSING_TAKES)
 
 
 def _has_merged(before: Thread | None, after: Thread) -> bool:

@@ -13,10 +13,11 @@ from bot.repo import Repo
 from bot.store.jobs import Kind
 from bot.strangers import knocks
 from bot.threads import following, sighting, store
-from bot.threads.model import Sighting, Thread
+from bot.threads.model import Pull, Sighting, Thread
 
 # Acts are counted once, so reading a stretch of the timeline again does no harm.
 REREAD = timedelta(hours=1)
+CLOCKS_DIFFER_BY = timedelta(minutes=1)  # At most: GitHub's and ours.
 THREADS_PER_LOCK = 25  # Claims wait meanwhile.
 
 
@@ -95,10 +96,23 @@ async def observe_many(repo: Repo, sightings: Sequence[Sighting]) -> None:
 
 
 async def _vetted(repo: Repo, seen: Sighting) -> Sighting:
-    thread = seen.thread
-    if thread.pull and thread.is_open and not await repo.may_claim_by_pull(thread.author):
-        return replace(seen, thread=replace(thread, pull=replace(thread.pull, stranger=True)))
-    return seen
+    thread, pull = seen.thread, seen.thread.pull
+    if not (pull and thread.is_open) or await _asks_nothing_new(repo, thread, pull):
+        return seen
+    stranger = not await repo.may_claim_by_pull(thread.author)
+    return replace(seen, thread=replace(thread, pull=replace(pull, stranger=stranger)))
+
+
+async def _asks_nothing_new(repo: Repo, thread: Thread, pull: Pull) -> bool:
+    """Then its author's role need not be read again. Only a writer can push to such a branch."""
+    before = None if pull.fork else await store.get(repo.db, repo.id, thread.number)
+    return bool(
+        before
+        and before.is_open
+        and (before.title, before.edited_at) == (thread.title, thread.edited_at)
+        and before.pull
+        and replace(before.pull, head=pull.head, draft=pull.draft) == pull
+    )
 
 
 async def _take_in(
@@ -131,3 +145,17 @@ async def observe_merge(repo: Repo, change: Change, number: int) -> bool:
         await overlaps.merged(change, number)
         await following.follow_state(repo, change, before, after)
     return before is not None
+
+
+async def observe_closing(repo: Repo, change: Change, number: int, at: datetime) -> bool:
+    """For an issue that Dibs's own merge has closed. False if a look is needed.
+
+    If it has been reopened, the look for that either came after `at`, or is still to come.
+    """
+    before = await store.get(change.db, change.repository, number)
+    if not (before and before.is_open and before.seen_at + CLOCKS_DIFFER_BY < at):
+        return False
+    seen = Sighting(replace(before, state="closed"), at, closed_at=at)
+    await store.save(change.db, change.repository, seen.thread)
+    await following.follow(repo, change, before, seen)
+    return True

@@ -28,7 +28,7 @@ async def other(world):
         api_url=settings.api_url,
         app_id=settings.app_id,
         private_key=settings.private_key,
-        paced=False,
+        ledger_of=None,
     )
     app = App(world.db, github, GitCache(world.folder / "other-cache"), world.clock)
     return await Repo.load(app, world.repository.id)
@@ -67,7 +67,7 @@ async def test_a_merge_is_not_sent_once_the_base_may_have_moved(world, bench, ot
 async def test_a_turn_that_was_overtaken_stores_nothing(world, bench, other):
     [pull] = await bench.open()
     bench.holding = True
-    stall(world, "GET", "/pulls$", lambda: take_turn(other, "main"))
+    stall(world, "POST", "/pulls$", lambda: take_turn(other, "main"))
     await bench.queue(pull)
     await bench.release()
 

@@ -66,9 +66,7 @@ async def test_a_strangers_pull_request_passes_anothers_flood_to_show_as_an_over
 
     await world.advance(hours=1)
     assert cost(world)[0] <= 100
-    await world.advance(hours=1)
-    await world.advance(hours=1)
-    assert await world.db.value("SELECT count(*) FROM threads") > 4
+    assert await world.db.value("SELECT count(*) FROM threads") > 4  # The flood's turn comes too.
 
 
 async def test_a_reconcile_finds_writers_requests_without_looking_at_a_flood(world):
