@@ -4,6 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import asyncpg
 import pytest
 
 from bot import worker
@@ -135,6 +136,8 @@ def test_backoff_doubles_to_a_ceiling_and_an_outage_is_never_given_up_on(clock):
     for attempts, longest in [(1, 2), (2, 4), (7, 128), (9, 300), (10**6, 300)]:
         delay = after_failure(Unavailable(), attempts, now).again_at - now
         assert longest / 2 <= delay.total_seconds() <= longest
+    for ended in (asyncpg.InternalClientError, asyncpg.IdleInTransactionSessionTimeoutError):
+        assert after_failure(ended("the session has ended"), MAX_ATTEMPTS, now).again_at
     assert after_failure(TimeoutError(), MAX_ATTEMPTS, now).again_at is None
 
 

@@ -18,6 +18,8 @@ T = TypeVar("T")
 OUTAGE = (
     OSError,
     asyncpg.InterfaceError,
+    asyncpg.InternalClientError,  # The server's last words came between two queries.
+    asyncpg.IdleInTransactionSessionTimeoutError,
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
