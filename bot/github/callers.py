@@ -3,10 +3,12 @@
 import httpx
 from msgspec import Struct
 
+from bot.github import news
 from bot.github.client import Client
 from bot.github.comments import User
 from bot.github.errors import Rejected, Unavailable
 from bot.github.exchange import TIMEOUT
+from bot.github.remote import Remote
 from bot.people import canonical_login
 
 
@@ -16,6 +18,7 @@ class _Viewer(Struct):
 
 class _Repository(Struct):
     id: int
+    private: bool
 
 
 async def login(client: Client) -> str:
@@ -27,8 +30,12 @@ async def login(client: Client) -> str:
 
 
 async def may_read(client: Client, full_name: str, id: int) -> bool:
+    """Dibs's answers quote a repository's files, so to see that it exists is not enough."""
     try:
-        return (await client.get("/repos/{+name}", _Repository, name=full_name)).id == id
+        found = await client.get("/repos/{+name}", _Repository, name=full_name)
+        if found.id == id and found.private:
+            await news.tips(Remote(client, *full_name.split("/")), "dibs/")  # Needs its contents.
+        return found.id == id
     except Rejected:
         return False
 

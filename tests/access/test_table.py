@@ -3,6 +3,8 @@
 The two tables say what should happen. They take nothing from the product's own declarations.
 """
 
+from dataclasses import replace
+
 import pytest
 
 from bot.commands.declare import Way
@@ -70,6 +72,7 @@ CALLERS = {
     "another installation":            ("done",         "forbidden",    TOKEN),
     "no token":                        ("unauthorized", "unauthorized", TOKEN | {button}),
     "stranger, if private":            ("not_found",    "not_found",    TOKEN | {button}),
+    "metadata token, if private":      ("not_found",    "not_found",    TOKEN),
     "another installation, if private": ("not_found",   "not_found",    TOKEN),
 }
 # fmt: on
@@ -89,6 +92,9 @@ def identify(scene, caller):
             return scene.bot(caller.replace(" bot", "[bot]"), world.installation)
         case "another installation":  # Of the very bot that is listed here.
             return scene.bot("listed[bot]", scene.other_installation)
+        case "metadata token":
+            narrow = replace(world.installation, permissions={"metadata": "read"})
+            return scene.bot("listed[bot]", narrow)
         case "admin's read-only token":
             return Who("admin", world.github.add_token("admin", read_only=True))
         case "no token":
