@@ -99,6 +99,13 @@ async def test_lasting_faults_end_when_cleared(github, writer):
     assert {(await writer.request("GET", "pulls")).status for _ in range(9)} == {200}
 
 
+async def test_a_write_whose_answer_is_lost_has_taken_effect(github, writer):
+    github.faults.lose_answers = 1
+    assert (await writer.refused("POST", "issues", title="Lost"))[0] == 504
+    assert (await writer.request("GET", "issues/1")).status == 200
+    assert +github.faults.struck == {"lose_answers": 1}
+
+
 async def test_a_callback_wins_a_race(github, writer):
     head = (await writer.open_pull())["head"]["sha"]
     github.faults.before("PUT", r"/merge$", lambda: writer.commit("topic", {"late.txt": "x\n"}))
