@@ -21,6 +21,8 @@ MAX_COMMANDS = 20
 MAX_LINE = 2000
 
 _PREFIX = re.compile(r"/dibs(?:\s+|[:,]\s*|$)", re.IGNORECASE)
+# Only a whole line: one that merely starts in bold is more likely to be explaining the command.
+_EMPHASIZED = re.compile(r"(?P<marks>\*{1,3}|_{1,3})(?P<line>/.*)(?P=marks)[.!]?")
 _LONGEST_GUESSED = 40
 _TOO_LONG = "…\n"  # Stands for all the commands of a comment that is past a limit.
 
@@ -29,16 +31,21 @@ def command_lines(comment: str) -> list[str]:
     """What follows each `/dibs` that starts a line. One past a limit is kept, to be refused."""
     if "dibs" not in comment.lower():
         return []
-    lines = own_lines(comment, ticks=True)
+    lines = map(_without_emphasis, own_lines(comment, ticks=True))
     found = [line[prefix.end() :] for line in lines if (prefix := _PREFIX.match(line))]
     if len(found) > MAX_COMMANDS or _is_cut_short(comment):
         return [_TOO_LONG]
     return [line[: MAX_LINE + 1] for line in found]
 
 
+def _without_emphasis(line: str) -> str:
+    return found["line"] if (found := _EMPHASIZED.fullmatch(line)) else line
+
+
 def _is_cut_short(comment: str) -> bool:
     """Whether what looks like a command lies past the lines that are read."""
-    return any(map(_PREFIX.match, comment.splitlines()[typed.MAX_LINES :]))
+    unread = comment.splitlines()[typed.MAX_LINES :]
+    return any(_PREFIX.match(_without_emphasis(line)) for line in unread)
 
 
 def parse(line: str) -> Command:

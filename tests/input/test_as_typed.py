@@ -41,6 +41,13 @@ def test_in_a_comment(typed, clean):
     assert read(f"/dibs {typed}") == [syntax.parse(clean)]
 
 
+@pytest.mark.parametrize("marks", ["**", "*", "_", "__", "***"])
+def test_a_line_in_bold_or_italics(marks):
+    assert read(f"{marks}/dibs claim --path src/**{marks}.") == [table.Claim(path=("src/**",))]
+    assert read(f"{marks}/dibs note{marks} keeps a decision") == []
+    assert read(f"> {marks}/dibs claim{marks}") == []
+
+
 @pytest.mark.parametrize("path", [".", "src/.", "a.?"])
 def test_a_dot_that_belongs_to_a_path_is_no_full_stop(path):
     assert read(f"/dibs claim --path {path}") == [table.Claim(path=(path,))]
