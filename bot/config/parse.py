@@ -5,8 +5,7 @@ YAML only supplies the shape. The schema says what each scalar means, so a branc
 """
 
 import re
-from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -15,8 +14,8 @@ from msgspec import inspect as kinds
 
 from bot import globs, typed
 from bot.config.schema import Config
+from bot.config.wording import expected, found, full_key, suggestion
 from bot.durations import parse_duration
-from bot.markdown import code
 from bot.yaml_files import ConfigError, compose, line_of
 
 MAX_BYTES = 32 * 1024
@@ -102,24 +101,25 @@ def _read(node: yaml.Node, kind: kinds.Type, key: str) -> Any:
             try:
                 value = _read_scalar(typed.value(node.value), kind)
             except ValueError as error:
-                raise _mistake(node, key, f"{error}, got {_found(node)}") from error
+                raise _mistake(node, key, f"{error}, got {found(node)}") from error
             if value is not None:
                 return value
-    raise _mistake(node, key, f"expected {expected(kind)}, got {_found(node)}")
+    raise _mistake(node, key, f"expected {expected(kind)}, got {found(node)}")
 
 
 def _read_section(node: yaml.MappingNode, kind: kinds.StructType, section: str) -> dict[str, Any]:
     fields = {_fold(field.encode_name): field for field in kind.fields}
+    whole = kinds.type_info(Config) if section else kind  # Only the config has sections.
     settings: dict[str, Any] = {}
     lines: dict[str, int] = {}
 
     def read_setting(label: yaml.Node, value: yaml.Node) -> None:
         if not isinstance(label, yaml.ScalarNode):
-            raise _mistake(label, section, f"expected a setting's name, got {_found(label)}")
+            raise _mistake(label, section, f"expected a setting's name, got {found(label)}")
         name = _fold(label.value)
-        key = _join(section, label.value)
+        key = full_key(section, label.value)
         if name not in fields:
-            raise _mistake(label, key, f"unknown setting; {_suggestion(name, kind, section)}")
+            raise _mistake(label, key, f"unknown setting; {suggestion(name, kind, section, whole)}")
         if name in lines:
             raise _mistake(label, key, f"already set on line {lines[name]}")
         lines[name] = line_of(label)
@@ -147,8 +147,8 @@ def _read_names(node: yaml.MappingNode, kind: kinds.DictType, section: str) -> d
     for label, value in node.value:
         name = _read(label, kind.key_type, section).lower()
         if name in settings:
-            raise _mistake(label, _join(section, name), "already set")
-        settings[name] = _read(value, kind.value_type, _join(section, name))
+            raise _mistake(label, full_key(section, name), "already set")
+        settings[name] = _read(value, kind.value_type, full_key(section, name))
     return settings
 
 
@@ -169,56 +169,6 @@ def _read_scalar(text: str, kind: kinds.Type) -> Any:
         case kinds.StrType() if text and text.isprintable():
             return text
     return None
-
-
-def expected(kind: kinds.Type) -> str:
-    match kind:
-        case kinds.BoolType():
-            return "`true` or `false`"
-        case kinds.IntType():
-            bounds = {"from": kind.ge, "to": kind.le}
-            words = (f" {word} {bound}" for word, bound in bounds.items() if bound is not None)
-            return "a whole number" + "".join(words)
-        case kinds.LiteralType():
-            return "one of " + ", ".join(f"`{choice}`" for choice in kind.values)
-        case kinds.TimeDeltaType():
-            return "a duration"
-        case kinds.VarTupleType():
-            return "a list"
-        case kinds.StructType() | kinds.DictType():
-            return "`name: value` settings"
-    return "one line of text"
-
-
-def _found(node: yaml.Node) -> str:
-    if isinstance(node, yaml.ScalarNode):
-        return code(node.value) if node.value.strip() else "nothing"
-    return "a list" if isinstance(node, yaml.SequenceNode) else "nested settings"
-
-
-def _suggestion(name: str, kind: kinds.StructType, section: str) -> str:
-    """The nearest setting, looking in other sections too, since indentation is easily lost."""
-    here = {field.encode_name: _join(section, field.encode_name) for field in kind.fields}
-    elsewhere = (
-        dict(_settings(kinds.type_info(Config), "")) if section or kind.cls is Config else {}
-    )
-    known = elsewhere | here
-    if nearest := get_close_matches(name, known, n=1):
-        return f"did you mean `{known[nearest[0]]}`?"
-    return "expected one of " + ", ".join(f"`{each}`" for each in here)
-
-
-def _settings(kind: kinds.Type, section: str) -> Iterator[tuple[str, str]]:
-    """Every setting's name and full key."""
-    if isinstance(kind, kinds.StructType):
-        for field in kind.fields:
-            key = _join(section, field.encode_name)
-            yield field.encode_name, key
-            yield from _settings(field.type, key)
-
-
-def _join(section: str, name: str) -> str:
-    return f"{section}.{name}" if section else name
 
 
 def _fold(name: str) -> str:

@@ -9,8 +9,9 @@ from typing import Any
 
 from msgspec import inspect as kinds
 
-from bot.config.parse import bare, expected
+from bot.config.parse import bare
 from bot.config.schema import Config
+from bot.config.wording import expected
 from bot.durations import describe_duration
 
 _TABLE = re.compile(r"^\| Key \|.*\n(?:\|.*\n)+", re.MULTILINE)

@@ -75,12 +75,13 @@ class QueueConfig(Section, frozen=True):
     allow_no_ci: Annotated[
         bool, about("Land what no CI tests. Without it, a repository with no CI lands nothing.")
     ] = False
-    build_timeout: Annotated[timedelta, about("A build that runs longer has failed.")] = timedelta(
-        hours=6
-    )
+    build_timeout: Annotated[
+        timedelta,
+        about("A build that runs longer has failed."),
+    ] = timedelta(hours=6)
 
 
-class Config(Struct, frozen=True, forbid_unknown_fields=True):
+class Config(Section, frozen=True):
     bots: Annotated[
         tuple[str, ...], about("Bots that count as having the write role, with or without `[bot]`.")
     ] = ()
