@@ -86,6 +86,11 @@ def code(text: object, limit: int = 200) -> str:
     return f"{fence}{pad}{flat}{pad}{fence}"
 
 
+def copyable(text: object) -> str:
+    """A code span for a path or a command, which is of no use once it is cut short."""
+    return code(text, limit=1000)
+
+
 def fenced(text: str) -> str:
     """A code block, which nothing in the text can close."""
     # On GitHub a run of 255 closes any fence, however long that is.

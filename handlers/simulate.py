@@ -63,7 +63,10 @@ def simulate(
         raise click.UsageError(f"There is no folder {chart_file.parent} for the chart.")
     try:
         outcome = run(workload_from(file, figures), seeds, compare)
-        click.echo(to_json(outcome)) if as_json else print_table(outcome)
+        if as_json:
+            click.echo(to_json(outcome))
+        else:
+            print_table(outcome)
         if chart_file:
             chart_file.write_text(chart([outcome]), encoding="utf-8")
             click.echo(f"The chart is in {chart_file}.", err=True)

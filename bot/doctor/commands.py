@@ -5,7 +5,7 @@ from bot.commands.call import Call, Reply, listing
 from bot.commands.results import Finding, Findings
 from bot.doctor import installation, queue_fit, work
 from bot.github.errors import GitHubError, Unauthorized
-from bot.markdown import code
+from bot.markdown import code, copyable, series
 from bot.store import deliveries, jobs
 from bot.store.jobs import Kind
 
@@ -38,7 +38,7 @@ async def _set_up(call: Call) -> AsyncIterator[Finding]:
 
 
 def _shown(fix: str) -> str:
-    return code(fix, limit=1000) if fix.startswith("dibs ") else fix
+    return copyable(fix) if fix.startswith("dibs ") else fix
 
 
 async def retry(call: Call, command: table.Retry) -> Reply:
@@ -47,4 +47,6 @@ async def retry(call: Call, command: table.Retry) -> Reply:
     await deliveries.revive(change.db, change.repository)
     await jobs.revive(change.db, change.now, change.repository)
     change.request(Kind.INBOX)
-    return Reply(f"Dead letters that are being tried again: {len(letters)}.")
+    if not letters:
+        return Reply("Dibs has given up on nothing, so there is nothing to try again.")
+    return Reply(f"Trying again: {series(code(letter.subject) for letter in letters)}.")

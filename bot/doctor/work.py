@@ -7,6 +7,7 @@ from bot.briefing import library
 from bot.claims import store as claim_store
 from bot.claims import wording as claim_wording
 from bot.commands.results import Finding
+from bot.durations import describe_duration
 from bot.gates import store as gate_store
 from bot.markdown import code, moment
 from bot.repo import Repo
@@ -24,7 +25,8 @@ async def findings(repo: Repo) -> AsyncIterator[Finding]:
 
 async def _stale_leases(repo: Repo) -> AsyncIterator[Finding]:
     for claim in await claim_store.silent(repo.db, repo.id, repo.now - SILENCE):
-        problem = f"{claim_wording.held(claim)} Nothing has been heard of them for 2 days."
+        silence = f"Nothing has been heard of them for {describe_duration(SILENCE)}."
+        problem = f"{claim_wording.held(claim)} {silence}"
         yield Finding("stale_lease", problem, f"dibs {claim_wording.forced_release(claim)}")
 
 

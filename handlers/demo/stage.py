@@ -55,7 +55,7 @@ class Stage:
         old = await self.observer.call("GET", f"/contents/{path}")
         content = b64encode(text.encode()).decode()
         await self.observer.call(
-            "PUT", f"/contents/{path}", message="Edit a rule", content=content, sha=old["sha"]
+            "PUT", f"/contents/{path}", message=f"Edit {path}", content=content, sha=old["sha"]
         )
 
     async def watch(self, *threads: int) -> None:

@@ -184,8 +184,11 @@ async def test_gc_keeps_whatever_would_be_lost(world, shell):
     await shell.git("branch", "agent/by-hand")
     await world.advance(hours=1)
 
-    findings = (await shell("doctor")).findings
-    assert [finding.kind for finding in findings].count("orphaned_worktree") == 5
+    examined = await shell("doctor")
+    assert [finding.kind for finding in examined.findings].count("orphaned_worktree") == 5
+    listed, checked = examined.message.split("\n\n")
+    assert len(listed.splitlines()) == len(examined.findings)
+    assert checked.startswith("Checked: ")
     collected = await shell("gc --as empty")
     assert reasons(collected) == {
         "live": "`live` has `live`",

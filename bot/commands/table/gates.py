@@ -2,11 +2,7 @@ from typing import Annotated, Literal
 
 from bot.commands import results
 from bot.commands.declare import Command, Number, Text, Texts, option, positional
-from bot.commands.table.arguments import (
-    LIVE,
-    Patience,
-    Task,
-)
+from bot.commands.table.arguments import LIVE, Patience, Task
 from bot.people import Role
 
 

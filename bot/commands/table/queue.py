@@ -1,11 +1,7 @@
 from typing import Annotated
 
 from bot.commands.declare import Command, Text, option
-from bot.commands.table.arguments import (
-    Base,
-    Priority,
-    PullRequest,
-)
+from bot.commands.table.arguments import Base, Priority, PullRequest
 
 
 class Queue(Command, frozen=True):

@@ -104,7 +104,10 @@ class GitHub:
             complaint = msgspec.json.decode(content, type=_Complaint)
         except (msgspec.DecodeError, UnicodeError):
             raise Failed.because("unavailable", f"GitHub answered {status}. Try again.") from None
-        error = "unavailable" if status >= HTTPStatus.INTERNAL_SERVER_ERROR else "refused"
-        error = "unauthorized" if status == HTTPStatus.UNAUTHORIZED else error
-        moved = " If it was renamed, update `origin`." if status < HTTPStatus.BAD_REQUEST else ""
-        raise Failed.because(error, f"GitHub answered {code(complaint)}.{moved}")
+        message = f"GitHub answered {code(complaint)}."
+        if status < HTTPStatus.BAD_REQUEST:
+            raise Failed.because("refused", f"{message} If it was renamed, update `origin`.")
+        if status == HTTPStatus.UNAUTHORIZED:
+            raise Failed.because("unauthorized", message)
+        is_down = status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        raise Failed.because("unavailable" if is_down else "refused", message)

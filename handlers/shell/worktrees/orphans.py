@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from bot import tasks
 from bot.commands import table
 from bot.commands.results import Finding, Findings, Lease
-from bot.markdown import code
+from bot.markdown import code, copyable
 from handlers.shell.checkout import Checkout, Manifest
 from handlers.shell.session import Session
 from handlers.shell.worktrees.clone import Clone, local, remote
@@ -39,14 +39,15 @@ def add_findings(session: Session, found: Findings) -> Findings:
     orphans = tuple(_finding(clone, *each) for each in worktrees if not is_claimed(each[1], live))
     if not orphans:
         return found
-    lines = [f"- {each.problem} Fix: {code(each.fix, limit=1000)}" for each in orphans]
-    message = "\n".join([found.message, *lines] if found.findings else lines)
+    lines = [f"- {each.problem} Fix: {copyable(each.fix)}" for each in orphans]
+    listed, _, checked = found.message.rpartition("\n\n")
+    message = "\n".join([*([listed] if found.findings else []), *lines, "", checked])
     return replace(found, findings=found.findings + orphans, message=message)
 
 
 def _finding(clone: Clone, checkout: Checkout, manifest: Manifest) -> Finding:
     problem = (
-        f"The worktree {code(checkout.path, limit=1000)} is orphaned: "
+        f"The worktree {copyable(checkout.path)} is orphaned: "
         f"{code(manifest.agent)} no longer has {tasks.mention(manifest.task)}."
     )
     fix, path, branch = "dibs gc", shlex.quote(str(checkout.path)), manifest.branch

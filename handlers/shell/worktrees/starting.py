@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bot import tasks
 from bot.commands import table
 from bot.commands.results import Claimed, Lease, Likeness, PathOverlap, Result
-from bot.markdown import code, series
+from bot.markdown import code, copyable, series
 from handlers.shell.checkout import Checkout, Manifest, follow
 from handlers.shell.client import Client
 from handlers.shell.failed import Failed
@@ -68,21 +68,23 @@ class _Start:
             checkout.write(manifest)
             undo_locally.pop_all()
             remarks = self._clear_predecessors(checkout, manifest.task)
-        where = f"The worktree is {code(checkout.path, limit=1000)}."
+        where = f"The worktree is {copyable(checkout.path)}."
+        # The brief that came with `next` knows nothing of the paths, which were claimed after it.
+        brief = None if self.wish.path else claimed.brief
         return Started(
-            claimed.outcome,
-            str(checkout.path),
-            manifest.agent,
-            manifest.task,
-            manifest.branch,
-            manifest.base,
-            manifest.pull,
-            manifest.lease,
-            manifest.paths,
-            claimed.overlaps,
-            str(checkout.manifest_path),
-            claimed.duplicates,
-            claimed.brief if claimed.brief and not self.wish.path else self._brief(manifest.task),
+            outcome=claimed.outcome,
+            path=str(checkout.path),
+            agent=manifest.agent,
+            task=manifest.task,
+            branch=manifest.branch,
+            base=manifest.base,
+            pull=manifest.pull,
+            lease=manifest.lease,
+            paths=manifest.paths,
+            overlaps=claimed.overlaps,
+            manifest=str(checkout.manifest_path),
+            duplicates=claimed.duplicates,
+            brief=brief or self._brief(manifest.task),
             message="\n".join([claimed.message, *remarks, where]),
         )
 
@@ -102,7 +104,7 @@ class _Start:
     def _branch_to_adopt(self) -> str | None:
         """The current one, unless it is everyone's or an earlier task's."""
         clone, earlier, task = self.clone, self.clone.session.manifest, self._named_task()
-        self._own_worktree(task)
+        self._own_worktree(task)  # It refuses if that is another, before anything is claimed.
         is_others = earlier and earlier.agent != self.client.agent
         if earlier and is_others and orphans.is_claimed(earlier, orphans.leases(clone)):
             raise Failed.because(
@@ -140,9 +142,9 @@ class _Start:
             asked = table.Claim(task, wish.path, branch=branch, new_branch=not branch, ttl=wish.ttl)
             claimed: Claimed = self.client.call(asked)
         except Failed as failed:
-            if failed.failure.holder is None or failed.failure.holder.name != self._named_task():
-                raise
             holder = failed.failure.holder
+            if holder is None or holder.name != self._named_task():
+                raise
             message = (
                 f"{tasks.mention(holder.name)} is claimed by {holder.agent}. "
                 "If that is you, give that name with `--as`. If not, `dibs start` finds other work."
@@ -188,7 +190,7 @@ class _Start:
                     raise Failed.because(
                         "refused",
                         f"{tasks.mention(manifest.task)} has a worktree already. "
-                        f"Work in {code(checkout.path, limit=1000)}.",
+                        f"Work in {copyable(checkout.path)}.",
                     )
                 return checkout, manifest
         return None
@@ -218,7 +220,7 @@ class _Start:
         path = clone.place_for(manifest.branch)
         if path.exists():
             raise Failed.because(
-                "refused", f"{code(path, limit=1000)} is in the way. Move it, and try again."
+                "refused", f"{copyable(path)} is in the way. Move it, and try again."
             )
         self._make_branch(manifest, remote(manifest.base), undo)
         # A hook that fails leaves the worktree behind.

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from bot import tasks
 from bot.commands.results import Result
-from bot.markdown import code
+from bot.markdown import code, copyable
 from handlers.shell import programs
 from handlers.shell.checkout import Checkout, Manifest
 from handlers.shell.failed import Failed
@@ -30,7 +30,7 @@ class Item(Struct, frozen=True):
     reason: str = ""  # Why it was kept.
 
     def __str__(self) -> str:
-        return f"the {_NOUNS.get(self.kind, self.kind)} {code(self.name, limit=1000)}"
+        return f"the {_NOUNS.get(self.kind, self.kind)} {copyable(self.name)}"
 
 
 class Collected(Result, frozen=True):
@@ -151,7 +151,7 @@ class Sweep:
     def _is_checked_out(self, branch: str) -> str:
         path = self.clone.checked_out_at(branch)
         stays = path and Item("worktree", path) not in self.removed
-        return f"it is checked out in {code(path, limit=1000)}" if stays else ""
+        return f"it is checked out in {copyable(path)}" if stays else ""
 
     def _unpushed(self, commit: str, branch: str, base: str) -> str:
         on_branches = [remote(branch), remote(base)]

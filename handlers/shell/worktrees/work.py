@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from bot import tasks, titles
 from bot.commands import table
 from bot.commands.results import Result
-from bot.markdown import code
+from bot.markdown import code, copyable
 from handlers.shell.checkout import Manifest
 from handlers.shell.failed import Failed
 from handlers.shell.programs import ProgramFailed
@@ -151,7 +151,7 @@ class Work:
             raise Failed.because(
                 "refused",
                 f"{code(branch)} has commits on GitHub that you lack. "
-                f"Run {code(rebase, limit=1000)}, and try again.",
+                f"Run {copyable(rebase)}, and try again.",
             ) from None
 
     def _open_draft(self) -> Pull:
