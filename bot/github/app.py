@@ -15,6 +15,7 @@ from bot.clock import Clock
 from bot.github.client import Client, convert
 from bot.github.credentials import Credential, Grant
 from bot.github.errors import NotFound, Unauthorized
+from bot.github.etags import EtagCache
 from bot.github.exchange import Account
 from bot.github.limits import RateLimits
 from bot.github.pacing import Ledger, Pacer, Urgency
@@ -47,16 +48,18 @@ class GitHubApp:
         self._app_id = app_id
         self._key = _load_key(private_key)
         self._ledger_of = ledger_of
+        self._etags = EtagCache()
         self._installations: LRUCache[int, Client] = LRUCache(MAX_CACHED_INSTALLATIONS)
         # The app's own writes, such as minting tokens, create no content and need no pacing.
-        self.client = self._client(Credential(clock, self._sign_jwt), pacer=None)
+        self.client = self._client(Credential(clock, self._sign_jwt), self._etags)
 
     def installation(self, installation_id: int) -> Client:
         if installation_id not in self._installations:
             ledger_of = self._ledger_of
             self._installations[installation_id] = self._client(
                 Credential(self._clock, partial(self._mint_token, installation_id)),
-                pacer=Pacer(self._clock, ledger_of(installation_id)) if ledger_of else None,
+                self._etags.of(installation_id),
+                Pacer(self._clock, ledger_of(installation_id)) if ledger_of else None,
             )
         return self._installations[installation_id]
 
@@ -64,11 +67,15 @@ class GitHubApp:
         async def grant() -> Grant:
             return Grant(token, renew_at=self._clock.now())
 
-        return self._client(Credential(self._clock, grant), pacer=None)
+        return self._client(Credential(self._clock, grant), EtagCache())
 
-    def _client(self, credential: Credential, pacer: Pacer | None) -> Client:
+    def _client(
+        self, credential: Credential, etags: EtagCache, pacer: Pacer | None = None
+    ) -> Client:
         limits = RateLimits(self._clock)
-        return Client(Account(self.http, self._clock, self._api_url, credential, limits, pacer))
+        return Client(
+            Account(self.http, self._clock, self._api_url, credential, limits, pacer, etags)
+        )
 
     async def _sign_jwt(self) -> Grant:
         issued = self._clock.now() - CLOCK_DRIFT

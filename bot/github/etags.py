@@ -1,7 +1,8 @@
 """Earlier answers, kept so that a read can be conditional: a 304 costs no quota."""
 
 import zlib
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import msgspec
 from cachetools import LRUCache
@@ -15,11 +16,19 @@ Entry = tuple[str | None, str | None, Any, str | None]
 class EtagCache:
     """The part of a mapping that gidgethub uses, bounded in compressed bytes."""
 
-    def __init__(self, capacity: int = 2 * 1024 * 1024) -> None:
-        self._packed: LRUCache[str, bytes] = LRUCache(capacity, getsizeof=len)
+    def __init__(self, capacity: int = 32 * 1024 * 1024) -> None:
+        self._packed: LRUCache[tuple[int, str], bytes] = LRUCache(capacity, getsizeof=len)
+        self._installation = 0
+
+    def of(self, installation: int) -> Self:
+        """Installations share the room, and never each other's answers."""
+        part = copy(self)
+        part._installation = installation
+        return part
 
     def __getitem__(self, url: str) -> Entry:
-        etag, data, next_page = msgspec.json.decode(zlib.decompress(self._packed[url]))
+        packed = self._packed[self._installation, url]
+        etag, data, next_page = msgspec.json.decode(zlib.decompress(packed))
         # Last-Modified is left out, since it misses a second change within one second.
         return etag, None, data, next_page
 
@@ -30,4 +39,4 @@ class EtagCache:
             return
         packed = zlib.compress(msgspec.json.encode((etag, data, next_page)), level=1)
         if len(packed) <= self._packed.maxsize:
-            self._packed[url] = packed
+            self._packed[self._installation, url] = packed

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, cast
 
@@ -36,7 +36,7 @@ class Account:
     credential: Credential
     limits: RateLimits
     pacer: Pacer | None
-    etags: EtagCache = field(default_factory=EtagCache)
+    etags: EtagCache
 
 
 class Exchange(GitHubAPI):

@@ -175,6 +175,17 @@ def test_the_etag_cache_is_bounded_in_bytes():
             etags[url]
 
 
+def test_installations_share_the_etag_caches_room_but_no_answer():
+    etags = EtagCache(capacity=1000)
+    first, second = etags.of(1), etags.of(2)
+    first["url"] = entry = ("tag", None, random.Random(0).randbytes(500).hex(), None)
+    with pytest.raises(KeyError):
+        second["url"]
+    second["url"] = entry
+    with pytest.raises(KeyError):
+        first["url"]
+
+
 async def test_pages_are_read_as_they_are_needed(github):
     link = {"link": f'<{API}/runs?page=2>; rel="next"'}
     route = github.answers(
