@@ -4,7 +4,8 @@ import logging
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import partial
 
 from bot import labels, takeover
 from bot.github import comments, own_checks
@@ -176,8 +177,10 @@ async def _show_check(repo: Repo, display: Display, thread: Thread, view: View) 
 
 
 async def _check_is_required(repo: Repo, pull: Pull) -> bool:
-    """A draft cannot merge, so nothing is required of it yet."""
-    checks = () if pull.draft else (await repo.demands(pull.base)).checks
+    read = partial(repo.demands, pull.base)
+    if pull.draft:  # It cannot merge, so a change of rules can wait until it is ready.
+        read = partial(repo.app.recall, (repo.id, "drafts", pull.base), read, timedelta(hours=1))
+    checks = (await read()).checks
     return any(check.name == own_checks.GATES for check in checks)
 
 

@@ -57,6 +57,7 @@ async def test_a_required_check_passes_where_no_gate_blocks(world):
     await world.admin.push(needed, {"more.txt": "more\n"})
 
     assert (await check(world, pull), await check(world, needed)) == ("pending", "success")
+    assert await check(world, await world.admin.open_pull(draft=True)) == "success"
 
 
 async def test_closing_fails_the_gate_and_a_later_merge_still_opens_it(world):
