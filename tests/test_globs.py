@@ -4,7 +4,7 @@ import random
 import pytest
 from wcmatch import glob
 
-from bot.globs import matching, overlap, parse
+from bot.globs import matching, overlap, parse, stem
 
 
 @pytest.mark.parametrize(
@@ -73,5 +73,6 @@ def test_overlap_agrees_with_brute_force():
 
     for pattern in wild:
         assert set(matching(pattern, paths)) == matched[pattern], pattern
+        assert all(path.startswith(stem(pattern)) for path in matched[pattern]), pattern
     for one, other in itertools.combinations(wild, 2):
         assert overlap(one, other) == bool(matched[one] & matched[other]), (one, other)

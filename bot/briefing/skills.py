@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from hashlib import sha256
 from itertools import chain
 from math import log, sqrt
+
+from cachetools import LRUCache, cached
 
 from bot.briefing.decisions import terms
 from bot.briefing.documents import Document
@@ -11,6 +14,7 @@ from bot.commands.results import Decision, SkillCandidate
 from bot.overlaps.keywords import keywords, stem
 
 NOTES_COMPARED = 300  # The newest.
+TEXTS_REMEMBERED = 2500
 LEAST_AGENTS = 2
 LEAST_SHARED_WORDS = 2
 LEAST_LIKENESS = 0.3
@@ -23,20 +27,24 @@ def search(skills: Sequence[Document], query: str) -> list[Document]:
     def score(skill: Document) -> int:
         about = f"{skill.content.name} {skill.content.description}"
         in_name = query.lower() in about.lower()
-        return (
-            in_name + 3 * len(wanted & _about(skill)) + len(wanted & set(terms(skill.content.text)))
-        )
+        return in_name + 3 * len(wanted & _about(skill)) + len(wanted & _words(skill.content.text))
 
     return sorted(filter(score, skills), key=score, reverse=True)
 
 
-def _about(skill: Document) -> set[str]:
-    return set(terms(f"{skill.content.name} {skill.content.description}"))
+def _about(skill: Document) -> frozenset[str]:
+    return _words(f"{skill.content.name} {skill.content.description}")
+
+
+@cached(LRUCache(TEXTS_REMEMBERED), key=lambda text: sha256(text.encode()).digest())
+def _words(text: str) -> frozenset[str]:
+    """Each search would find the same words in every skill again."""
+    return frozenset(terms(text))
 
 
 def candidates(notes: Sequence[Decision], skills: Sequence[Document]) -> list[SkillCandidate]:
     """Groups of like notes by several agents, whose subject no skill covers yet."""
-    words = {note.id: set(terms(note.text)) for note in notes}
+    words = {note.id: _words(note.text) for note in notes}
     covered = list(map(_about, skills))
     found = []
     for group in _groups(notes, words):
@@ -50,7 +58,9 @@ def candidates(notes: Sequence[Decision], skills: Sequence[Document]) -> list[Sk
     return sorted(found, key=lambda candidate: -len(candidate.notes))
 
 
-def _groups(notes: Sequence[Decision], words: dict[int, set[str]]) -> Iterator[list[Decision]]:
+def _groups(
+    notes: Sequence[Decision], words: dict[int, frozenset[str]]
+) -> Iterator[list[Decision]]:
     """Each note in turn gathers the rest that are like it. Chains would join unlike ones."""
     uses = Counter(chain.from_iterable(words.values()))
     weight = {word: log((len(notes) + _IMAGINED_NOTES) / n) for word, n in uses.items()}

@@ -66,14 +66,11 @@ async def save_files(db: Queries, repository: int, pull: int, paths: Sequence[st
 
 async def with_files(db: Queries, repository: int, only: int | None = None) -> list[Changing]:
     """The open pull requests that change anything."""
-    return await db.all(
-        Changing,
-        """SELECT threads.*, paths FROM changed_files JOIN threads USING (repository)
-           WHERE repository = $1 AND number = changed_files.pull AND number = coalesce($2, number)
-           ORDER BY number""",
-        repository,
-        only,
-    )
+    sql = """SELECT threads.*, paths FROM changed_files JOIN threads USING (repository)
+             WHERE repository = $1 AND number = changed_files.pull"""
+    if only is None:
+        return await db.all(Changing, f"{sql} ORDER BY number", repository)
+    return await db.all(Changing, f"{sql} AND number = $2", repository, only)
 
 
 async def save(db: Queries, repository: int, thread: Thread) -> None:
