@@ -122,7 +122,7 @@ class Rig:
 
     async def idle(self) -> None:
         while self.github.busy or await jobs.busy(self.db, Clock().now()):  # noqa: ASYNC110
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.02)
 
     async def until(self, condition: str, *arguments: object, every: float = 0.001) -> None:
         while not await self.db.value(condition, *arguments):  # noqa: ASYNC110

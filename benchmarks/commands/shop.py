@@ -1,6 +1,5 @@
 """A repository in the middle of a working day. All but its log is made by Dibs's own code."""
 
-import asyncio
 from base64 import b64encode
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -15,10 +14,10 @@ from bot.briefing.documents import RULES
 from bot.change import Change
 from bot.clock import Clock
 from bot.commands.results import Decision
+from bot.github.pacing import CEILINGS, Urgency
 from bot.people import Agent
 from bot.sandbox import issues
 from bot.sandbox.git import HEADS
-from bot.store.jobs import Lane
 from handlers.playground import REPOSITORY
 
 PATIENCE_SECONDS = 3600
@@ -123,11 +122,14 @@ class Shop:
         status, answer = await self.rig.command(name, **arguments)
         assert status == 200, answer
 
-    async def settle(self) -> None:
-        """But for Dibs's writes, which go on at GitHub's pace of one a second."""
-        busy = "SELECT true FROM jobs WHERE (due_at <= $1 OR runner IS NOT NULL) AND lane <> $2"
-        while self.rig.github.busy or await self.rig.db.value(busy, Clock().now(), Lane.WRITING):  # noqa: ASYNC110
-            await asyncio.sleep(0.02)
+    async def spend_the_hours_writes(self) -> None:
+        """Comments and labels would trickle out at one a second all through the run."""
+        await self.rig.db.run(
+            "INSERT INTO writes VALUES ($1, array_fill($2::timestamptz, ARRAY[$3::integer]))",
+            self.rig.github.installation_on(self.repository).id,
+            Clock().now(),
+            CEILINGS[Urgency.NOTICE],
+        )
 
 
 @asynccontextmanager
@@ -135,14 +137,15 @@ async def opened(size: Size) -> AsyncIterator[Shop]:
     async with prepared(PATIENCE_SECONDS) as rig:
         shop, app = Shop(rig, size), rig.github.app
         await shop.fill_github()
+        await shop.spend_the_hours_writes()
         sign_in = {"GITHUB_CLIENT_ID": app.client_id, "GITHUB_CLIENT_SECRET": app.client_secret}
         async with rig.serving(DIBS, "serve", **sign_in) as server:
             rig.servers.append(server.url)
             rig.github.webhook_url = rig.webhook_url
             await rig.until("SELECT done FROM adoptions", every=0.1)
-            await shop.settle()
+            await rig.idle()
             await shop.fill_the_past()
             await shop.set_to_work()
-            await shop.settle()
+            await rig.idle()
             await rig.db.run("ANALYZE")  # As autovacuum would have, long ago.
             yield shop

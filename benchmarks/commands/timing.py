@@ -75,12 +75,12 @@ class Stopwatch:
         await dibs("push", folder)
         await dibs("finish", folder)
         await writer.call("PATCH", f"/pulls/{max(self.shop.repository.issues)}", state="closed")
-        await self.shop.settle()
+        await self.shop.rig.idle()
         await self.ways.http("release")
         assert (await dibs("gc"))["removed"]
 
     async def _time(self, name: str, way: str, action: Awaitable[T]) -> T:
-        await self.shop.settle()
+        await self.shop.rig.idle()
         calls = self.shop.rig.github.calls
         before, start = len(calls), perf_counter()
         result = await action
