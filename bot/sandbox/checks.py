@@ -24,11 +24,6 @@ def latest_runs(suite: CheckSuite) -> list[CheckRun]:
     return list({check.name: check for check in suite.check_runs}.values())
 
 
-def check_runs_on(repo: Repository, sha: str) -> list[CheckRun]:
-    """Each suite's latest run of each name. A name can repeat across suites."""
-    return [check for suite in suites_on(repo, sha) for check in latest_runs(suite)]
-
-
 def counted_check_runs(repo: Repository, sha: str) -> list[CheckRun]:
     """The runs that decide a merge: only a workflow's newest suite for an event counts."""
     newest = {

@@ -10,6 +10,8 @@ from bot.sandbox.hub import Hub
 from bot.sandbox.identities import Account
 from bot.sandbox.model import Issue, Pull, Repository, Review
 
+MOST_FILES, MOST_COMMITS = 3000, 250  # As many of a pull request's as either API lists.
+
 _CLOSING = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+"
     r"(?:(?P<repo>[\w.-]+/[\w.-]+)?#|https?://[^/\s]+/(?P<linked>[\w.-]+/[\w.-]+)/issues/)"
@@ -41,8 +43,10 @@ def mergeable(pull: Pull) -> bool | None:
     return pull.repo.git.merged_tree(base_tip(pull), pull.head_sha) is not None
 
 
-def is_behind(pull: Pull) -> bool:
-    return not pull.repo.git.contains(pull.head_sha, base_tip(pull))
+def _must_catch_up(pull: Pull, demands: rules.Demands) -> bool:
+    """Strictness counts only where some check is required."""
+    strict = demands.strict and bool(demands.checks)
+    return strict and not pull.repo.git.contains(pull.head_sha, base_tip(pull))
 
 
 def issues_closed_by(hub: Hub, repo: Repository, text: str) -> list[Issue]:
@@ -87,13 +91,14 @@ def _owns(pattern: str, path: str) -> bool:
     return glob.globmatch(path, patterns, flags=glob.GLOBSTAR | glob.DOTGLOB)
 
 
-def standing_reviews(pull: Pull) -> list[Review]:
-    """Each writer's latest approval or request for changes, unless it was dismissed."""
+def standing_reviews(pull: Pull, *, writers_only: bool = True) -> list[Review]:
+    """Each reviewer's latest approval or request for changes, unless it was dismissed."""
     latest = {review.user: review for review in pull.reviews if review.state != "COMMENTED"}
     return [
         review
         for review in latest.values()
-        if review.state != "DISMISSED" and access.has_role(pull.repo, review.user, "write")
+        if review.state != "DISMISSED"
+        and (not writers_only or access.has_role(pull.repo, review.user, "write"))
     ]
 
 
@@ -126,7 +131,7 @@ def unmet_checks(repo: Repository, sha: str, demands: rules.Demands) -> list[str
 def blockers(pull: Pull, demands: rules.Demands) -> list[str]:
     """Why protection refuses to merge it."""
     reasons = unmet_checks(pull.repo, pull.head_sha, demands)
-    if demands.strict and demands.checks and is_behind(pull):
+    if _must_catch_up(pull, demands):
         reasons.append("The head branch is not up to date with the base branch.")
     decision = review_decision(pull, demands)
     if decision == "CHANGES_REQUESTED":
@@ -148,7 +153,7 @@ def merge_state(pull: Pull) -> str:
     if pull.draft:
         return "draft"
     demands = rules.demands(pull.repo, pull.base_ref)
-    if demands.strict and demands.checks and is_behind(pull):
+    if _must_catch_up(pull, demands):
         return "behind"
     if blockers(pull, demands):
         return "blocked"

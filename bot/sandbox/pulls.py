@@ -1,12 +1,10 @@
-"""The life of a pull request, short of merging it."""
+"""The life of a pull request, short of reviewing and merging it."""
 
-from bot.sandbox import issues, pull_facts, rules
+from bot.sandbox import issues, pull_facts, reviews, rules
 from bot.sandbox.errors import ApiError, invalid
 from bot.sandbox.hub import Hub
 from bot.sandbox.identities import Account
-from bot.sandbox.model import Issue, Pull, Repository, Review
-from bot.sandbox.shapes import pulls as shapes
-from bot.sandbox.shapes.accounts import user
+from bot.sandbox.model import Issue, Pull, Repository
 
 
 def open_pull(hub: Hub, pull: Pull) -> None:
@@ -14,7 +12,7 @@ def open_pull(hub: Hub, pull: Pull) -> None:
     pull.repo.issues[pull.number] = pull
     _follow_head(hub, pull)
     issues.announce(hub, pull, "opened", pull.user)
-    _request_code_owners(hub, pull, pull.user)
+    reviews.request_code_owners(hub, pull, pull.user)
 
 
 def open_pulls_from(hub: Hub, repo: Repository, branch: str) -> list[Pull]:
@@ -35,7 +33,7 @@ def set_draft(hub: Hub, pull: Pull, actor: Account, draft: bool) -> None:
         pull.draft = draft
         issues.record(hub, pull, "convert_to_draft" if draft else "ready_for_review", actor)
         issues.announce(hub, pull, "converted_to_draft" if draft else "ready_for_review", actor)
-        _request_code_owners(hub, pull, actor)
+        reviews.request_code_owners(hub, pull, actor)
 
 
 def set_state(hub: Hub, issue: Issue, actor: Account, state: str, reason: str | None) -> None:
@@ -79,8 +77,8 @@ def synchronize(hub: Hub, pull: Pull, actor: Account) -> None:
     if rules.demands(pull.repo, pull.base_ref).dismiss_stale_reviews:
         for review in pull.reviews:
             if review.state == "APPROVED":
-                dismiss_review(hub, pull, review, actor)
-    _request_code_owners(hub, pull, actor)
+                reviews.dismiss(hub, pull, review, actor)
+    reviews.request_code_owners(hub, pull, actor)
 
 
 def refresh_test_merge(hub: Hub, pull: Pull) -> None:
@@ -105,65 +103,11 @@ def mark_merged(hub: Hub, pull: Pull, actor: Account, sha: str, base_before: str
         issues.close(hub, issue, actor)
 
 
-def request_review(hub: Hub, pull: Pull, actor: Account, reviewer: Account) -> None:
-    if reviewer not in pull.requested_reviewers:
-        pull.requested_reviewers.append(reviewer)
-        issues.record(hub, pull, "review_requested", actor, subject=reviewer)
-        issues.announce(hub, pull, "review_requested", actor, requested_reviewer=user(reviewer))
-
-
-def withdraw_review_request(hub: Hub, pull: Pull, actor: Account, reviewer: Account) -> None:
-    if reviewer in pull.requested_reviewers:
-        pull.requested_reviewers.remove(reviewer)
-        action = "review_request_removed"
-        issues.record(hub, pull, action, actor, subject=reviewer)
-        issues.announce(hub, pull, action, actor, requested_reviewer=user(reviewer))
-
-
-def submit_review(hub: Hub, pull: Pull, review: Review) -> None:
-    if review.user is pull.user and review.state != "COMMENTED":
-        verb = "approve" if review.state == "APPROVED" else "request changes on"
-        raise ApiError(422, f"Can not {verb} your own pull request")
-    pull.reviews.append(review)
-    if review.user in pull.requested_reviewers:
-        pull.requested_reviewers.remove(review.user)
-    _announce_review(hub, pull, review, "submitted", review.user)
-
-
-def dismiss_review(hub: Hub, pull: Pull, review: Review, actor: Account) -> None:
-    if review.state not in ("APPROVED", "CHANGES_REQUESTED"):
-        raise ApiError(422, f"Can not dismiss a {review.state.lower()} pull request review")
-    review.state = "DISMISSED"
-    _announce_review(hub, pull, review, "dismissed", actor)
-
-
-def _announce_review(hub: Hub, pull: Pull, review: Review, action: str, actor: Account) -> None:
-    pull.updated_at = hub.now()
-    hub.emit(
-        "pull_request_review",
-        pull.repo,
-        actor,
-        action=action,
-        review={**shapes.review(pull, review), "state": review.state.lower()},
-        pull_request=shapes.in_webhook(pull, shapes.listed_pull(pull)),
-    )
-
-
 def _follow_head(hub: Hub, pull: Pull) -> None:
     pull.head_sha = pull.head_repo.git.branch(pull.head_ref) or pull.head_sha
     pull.base_sha = pull.repo.git.branch(pull.base_ref) or pull.base_sha
     pull.repo.git.set_ref(f"refs/pull/{pull.number}/head", pull.head_sha)
     refresh_test_merge(hub, pull)
-
-
-def _request_code_owners(hub: Hub, pull: Pull, actor: Account) -> None:
-    if pull.draft:
-        return
-    asked = {event.subject for event in pull.events if event.kind == "review_requested"}
-    for owners in pull_facts.code_owners(pull):
-        for owner in owners:
-            if owner is not pull.user and owner not in asked:
-                request_review(hub, pull, actor, owner)
 
 
 def _check_branches(pull: Pull, base: str) -> None:

@@ -66,9 +66,9 @@ def _violations(repo: Repository, caller: Caller, branch: str, new: str | None) 
     if not demands.types or old == new:
         return []
     if new is None:
-        return ["Cannot delete this branch."] * ("deletion" in demands.types)
+        return ["Cannot delete this branch."] if "deletion" in demands.types else []
     if old is None:
-        return ["Cannot create this ref."] * ("creation" in demands.types)
+        return ["Cannot create this ref."] if "creation" in demands.types else []
     broken = {
         "update": "Cannot update this protected ref.",
         "pull_request": "Changes must be made through a pull request.",

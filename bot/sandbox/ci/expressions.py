@@ -86,7 +86,10 @@ class _Parser:
         return value
 
     def _take(self, token: str) -> bool:
-        return bool(self._tokens and self._tokens[0] == token and self._tokens.popleft())
+        if not self._tokens or self._tokens[0] != token:
+            return False
+        self._tokens.popleft()
+        return True
 
     def _either(self) -> Any:
         value = self._both()
@@ -112,7 +115,9 @@ class _Parser:
         if self._take("!"):
             return not self._operand()
         if self._take("("):
-            return self._closed(self._either())
+            value = self._either()
+            self._expect(")")
+            return value
         token = self._tokens.popleft() if self._tokens else ""
         if len(token) > 1 and token.startswith("'"):
             return token[1:-1].replace("''", "'")
@@ -128,13 +133,12 @@ class _Parser:
             arguments.append(self._either())
             while self._take(","):
                 arguments.append(self._either())
-            self._closed(None)
+            self._expect(")")
         try:
             return self._functions[name.lower()](*arguments)
         except (KeyError, TypeError):
             raise self._error from None
 
-    def _closed(self, value: Any) -> Any:
-        if not self._take(")"):
+    def _expect(self, token: str) -> None:
+        if not self._take(token):
             raise self._error
-        return value

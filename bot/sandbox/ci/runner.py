@@ -162,15 +162,16 @@ class CI:
             wanted = holds(job.spec.condition, job.context, earlier)
         except WorkflowError as error:
             job.check.output["text"] = str(error)
-            return reporting.complete_check(self._hub, job.check, "failure")
+            reporting.complete_check(self._hub, job.check, "failure")
+            return
         if not wanted:
-            return reporting.complete_check(self._hub, job.check, "skipped")
+            reporting.complete_check(self._hub, job.check, "skipped")
+            return
         job.check.status = "in_progress"
         self._running[job] = self._background.start(self._work(job))
         if run.status == "queued":
             run.status = "in_progress"
             self._announce(run, "in_progress")
-        return None
 
     async def _work(self, job: Job) -> None:
         conclusion = self.script(job) if self.script else await run_steps(job, self._hub.root)

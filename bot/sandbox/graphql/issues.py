@@ -15,9 +15,6 @@ from bot.sandbox.graphql.viewer import Viewer, actor, node_id, reading
 from bot.sandbox.identities import Account
 from bot.sandbox.shapes.issues import html_url
 
-_MOST_FILES = 3000
-_MOST_COMMITS = 250
-
 
 def conversation(viewer: Viewer, issue: model.Issue) -> Conversation:
     return PullRequest(viewer, issue) if isinstance(issue, model.Pull) else Issue(viewer, issue)
@@ -159,10 +156,10 @@ class PullRequest(Conversation):
         return len(self._changes)
 
     def files(self, **paging: Unpack[Paging]) -> Page[git.Change]:
-        return Page(self._changes[:_MOST_FILES], ChangedFile, **paging)
+        return Page(self._changes[: pull_facts.MOST_FILES], ChangedFile, **paging)
 
     def commits(self, **paging: Unpack[Paging]) -> Page[git.Commit]:
-        commits = pull_facts.commits(self._pull)[-_MOST_COMMITS:]
+        commits = pull_facts.commits(self._pull)[-pull_facts.MOST_COMMITS :]
         return Page(commits, lambda each: PullRequestCommit(self._commit(each.sha)), **paging)
 
     def closing_issues_references(self, **paging: Unpack[Paging]) -> Page[model.Issue]:
@@ -171,12 +168,7 @@ class PullRequest(Conversation):
     def latest_opinionated_reviews(
         self, writers_only: bool | None, **paging: Unpack[Paging]
     ) -> Page[model.Review]:
-        latest = {each.user: each for each in self._pull.reviews if each.state != "COMMENTED"}
-        reviews = (
-            pull_facts.standing_reviews(self._pull)
-            if writers_only
-            else [review for review in latest.values() if review.state != "DISMISSED"]
-        )
+        reviews = pull_facts.standing_reviews(self._pull, writers_only=bool(writers_only))
         return Page(reviews, lambda each: Review(each, self._commit(each.commit_id)), **paging)
 
     def _commit(self, sha: str) -> objects.Commit:

@@ -20,11 +20,12 @@ from bot.sandbox.rest import (
     pulls,
     repositories,
     reviews,
+    rulesets,
 )
 from bot.sandbox.rest.routing import Endpoint, by_name
 
 _AREAS = (
-    *(apps, hooks, repositories, protection),
+    *(apps, hooks, repositories, protection, rulesets),
     *(issues, comments, labels, pulls, reviews),
     *(checks, actions, commits, contents, git_data),
 )

@@ -10,7 +10,8 @@ from bot.sandbox.ci.workflows import workflows_at
 from bot.sandbox.context import RUNNER
 from bot.sandbox.errors import found
 from bot.sandbox.model import Json, Workflow
-from bot.sandbox.rest.routing import Ask, Routes, with_id
+from bot.sandbox.rest.asking import Ask, with_id
+from bot.sandbox.rest.routing import Routes
 from bot.sandbox.shapes import checks as shapes
 
 routes = Routes()

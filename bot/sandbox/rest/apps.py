@@ -9,8 +9,9 @@ from bot.sandbox.caller import Caller
 from bot.sandbox.context import LIMITS, REGISTRAR
 from bot.sandbox.errors import ApiError, found
 from bot.sandbox.model import Installation, Json, Repository
+from bot.sandbox.rest.asking import Ask
 from bot.sandbox.rest.repositories import permissions
-from bot.sandbox.rest.routing import REPOSITORY, Ask, Routes
+from bot.sandbox.rest.routing import REPOSITORY, Routes
 from bot.sandbox.shapes import accounts
 
 routes = Routes()

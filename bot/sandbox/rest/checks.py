@@ -10,7 +10,8 @@ from bot.sandbox import checks, reporting
 from bot.sandbox.errors import ApiError, invalid
 from bot.sandbox.identities import App
 from bot.sandbox.model import CheckRun, Json, Status
-from bot.sandbox.rest.routing import Ask, Routes, given, with_id
+from bot.sandbox.rest.asking import Ask, given, with_id
+from bot.sandbox.rest.routing import Routes
 from bot.sandbox.shapes import checks as shapes
 from bot.sandbox.shapes.accounts import minimal_repository
 

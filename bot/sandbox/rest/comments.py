@@ -9,8 +9,9 @@ from bot.sandbox import issues
 from bot.sandbox.errors import invalid
 from bot.sandbox.gateway import json_response
 from bot.sandbox.model import Comment, Json, Reaction
+from bot.sandbox.rest.asking import Ask, with_id
 from bot.sandbox.rest.issues import READ, WRITE, Direction, Moment
-from bot.sandbox.rest.routing import Ask, Routes, with_id
+from bot.sandbox.rest.routing import Routes
 from bot.sandbox.shapes import issues as shapes
 
 routes = Routes()

@@ -7,7 +7,8 @@ from aiohttp import web
 from bot.sandbox import merging
 from bot.sandbox.errors import found
 from bot.sandbox.model import Json
-from bot.sandbox.rest.routing import Ask, Routes
+from bot.sandbox.rest.asking import Ask
+from bot.sandbox.rest.routing import Routes
 from bot.sandbox.shapes import commits as shapes
 from bot.sandbox.shapes import pulls
 
@@ -23,6 +24,12 @@ def _commit(ask: Ask, sha: str) -> Json:
 def _files(ask: Ask, old: str | None, new: str) -> list[Json]:
     changes = ask.repo.git.changes(old, new)[:_MOST_FILES]
     return [shapes.diff_entry(ask.repo, new, change) for change in changes]
+
+
+def _standing(ahead_by: int, behind_by: int) -> str:
+    if ahead_by:
+        return "diverged" if behind_by else "ahead"
+    return "behind" if behind_by else "identical"
 
 
 @routes("GET /commits", "contents:read")
@@ -56,7 +63,8 @@ def get_commit(ask: Ask, ref: str) -> Json:
 @routes("GET /compare/{span*}", "contents:read")
 def compare(ask: Ask, span: str) -> Json:
     git = ask.repo.git
-    base, head = (found(git.resolve(name)) for name in span.partition("...")[::2])
+    base_name, _, head_name = span.partition("...")
+    base, head = found(git.resolve(base_name)), found(git.resolve(head_name))
     common = found(git.merge_base(base, head), f"No common ancestor between {base} and {head}.")
     ahead, behind = git.log(head, base), git.log(base, head)
     page = f"{ask.repo.html_url}/compare/{base}...{head}"
@@ -68,7 +76,7 @@ def compare(ask: Ask, span: str) -> Json:
         "patch_url": f"{page}.patch",
         "base_commit": _commit(ask, base),
         "merge_base_commit": _commit(ask, common),
-        "status": (("identical", "behind"), ("ahead", "diverged"))[bool(ahead)][bool(behind)],
+        "status": _standing(len(ahead), len(behind)),
         "ahead_by": len(ahead),
         "behind_by": len(behind),
         "total_commits": len(ahead),

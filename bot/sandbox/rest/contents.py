@@ -11,8 +11,9 @@ from bot.sandbox.errors import ApiError, found
 from bot.sandbox.gateway import json_response
 from bot.sandbox.git import HEADS, Entry, Person
 from bot.sandbox.model import Json
+from bot.sandbox.rest.asking import Ask
 from bot.sandbox.rest.issues import Moment
-from bot.sandbox.rest.routing import Ask, Routes
+from bot.sandbox.rest.routing import Routes
 from bot.sandbox.shapes import commits as shapes
 
 routes = Routes()

@@ -6,8 +6,9 @@ from bot.sandbox import pushes
 from bot.sandbox.errors import ApiError, found
 from bot.sandbox.git import Entry
 from bot.sandbox.model import Json
+from bot.sandbox.rest.asking import Ask
 from bot.sandbox.rest.contents import Signer, check_path, decoded, encoded, person
-from bot.sandbox.rest.routing import Ask, Routes
+from bot.sandbox.rest.routing import Routes
 from bot.sandbox.shapes import commits as shapes
 
 routes = Routes()

@@ -9,7 +9,8 @@ from bot.sandbox.errors import ApiError
 from bot.sandbox.gateway import json_response
 from bot.sandbox.identities import App
 from bot.sandbox.model import Json
-from bot.sandbox.rest.routing import Ask, Routes, given, with_id
+from bot.sandbox.rest.asking import Ask, given, with_id
+from bot.sandbox.rest.routing import Routes
 from bot.sandbox.shapes.accounts import stamp
 from bot.sandbox.webhooks import Attempt
 

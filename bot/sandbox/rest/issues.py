@@ -8,10 +8,11 @@ from aiohttp import web
 from msgspec import UNSET, Meta, UnsetType
 
 from bot.sandbox import access, issues, pulls
-from bot.sandbox.errors import found, invalid
+from bot.sandbox.errors import invalid
 from bot.sandbox.identities import Account
 from bot.sandbox.model import Issue, Json, Label, Pull
-from bot.sandbox.rest.routing import Ask, Routes
+from bot.sandbox.rest.asking import Ask, with_id
+from bot.sandbox.rest.routing import Routes
 from bot.sandbox.shapes import issues as shapes
 from bot.sandbox.shapes.accounts import optional_user
 
@@ -161,7 +162,7 @@ def remove_sub_issue(ask: Ask, number: int, sub_issue_id: int) -> Json:
 def _link(ask: Ask, issue: Issue, links: list[Issue], id: int) -> Json:
     """GitHub announces links in events of their own, which the sandbox does not send."""
     repos = (r for r in ask.hub.repositories.values() if access.allows(ask.credential, r, READ))
-    other = _with_id((each for repo in repos for each in repo.issues.values()), id)
+    other = with_id((each for repo in repos for each in repo.issues.values()), id)
     if other in (issue, *links) or Pull in (type(issue), type(other)):
         raise invalid("Issue", field="issue_id")
     links.append(other)
@@ -169,12 +170,8 @@ def _link(ask: Ask, issue: Issue, links: list[Issue], id: int) -> Json:
 
 
 def _unlink(issue: Issue, links: list[Issue], id: int) -> Json:
-    links.remove(_with_id(links, id))
+    links.remove(with_id(links, id))
     return shapes.issue(issue)
-
-
-def _with_id(among: Iterable[Issue], id: int) -> Issue:
-    return found(next((issue for issue in among if issue.id == id), None))
 
 
 @routes("GET /issues/events", READ)

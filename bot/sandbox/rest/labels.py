@@ -9,8 +9,9 @@ from aiohttp import web
 from bot.sandbox import issues
 from bot.sandbox.errors import found, invalid
 from bot.sandbox.model import Issue, Json, Label
+from bot.sandbox.rest.asking import Ask, given
 from bot.sandbox.rest.issues import READ, WRITE, labels_named
-from bot.sandbox.rest.routing import Ask, Routes, given
+from bot.sandbox.rest.routing import Routes
 from bot.sandbox.shapes import issues as shapes
 
 routes = Routes()

@@ -9,14 +9,13 @@ from msgspec import UNSET, UnsetType
 from bot.sandbox import access, issues, merging, pull_facts, pulls
 from bot.sandbox.errors import ApiError, invalid
 from bot.sandbox.model import Json, Pull, Repository
+from bot.sandbox.rest.asking import Ask
 from bot.sandbox.rest.issues import Direction, State, States, edit_text, select
-from bot.sandbox.rest.routing import Ask, Routes
+from bot.sandbox.rest.routing import Routes
 from bot.sandbox.shapes import commits
 from bot.sandbox.shapes import pulls as shapes
 
 routes = Routes()
-_MOST_FILES = 3000
-_MOST_COMMITS = 250
 
 
 def _head_repository(ask: Ask, owner: str) -> Repository:
@@ -102,13 +101,13 @@ def edit_pull(
 @routes("GET /pulls/{number}/files", "pull_requests:read")
 def list_files(ask: Ask, number: int) -> web.Response:
     pull = ask.pull(number)
-    files = pull_facts.changed_files(pull)[:_MOST_FILES]
+    files = pull_facts.changed_files(pull)[: pull_facts.MOST_FILES]
     return ask.page(files, partial(commits.diff_entry, ask.repo, pull.head_sha))
 
 
 @routes("GET /pulls/{number}/commits", "pull_requests:read")
 def list_commits(ask: Ask, number: int) -> web.Response:
-    listed = pull_facts.commits(ask.pull(number))[:_MOST_COMMITS]
+    listed = pull_facts.commits(ask.pull(number))[: pull_facts.MOST_COMMITS]
     return ask.page(listed, partial(commits.commit, ask.hub, ask.repo))
 
 

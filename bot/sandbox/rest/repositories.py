@@ -10,7 +10,8 @@ from bot.sandbox.errors import ApiError, found, invalid
 from bot.sandbox.git import HEADS
 from bot.sandbox.identities import Account
 from bot.sandbox.model import Json, Repository
-from bot.sandbox.rest.routing import Ask, Routes
+from bot.sandbox.rest.asking import Ask
+from bot.sandbox.rest.routing import Routes
 from bot.sandbox.shapes import accounts
 
 routes = Routes()

@@ -5,11 +5,12 @@ from typing import Literal
 
 from aiohttp import web
 
-from bot.sandbox import access, pulls
+from bot.sandbox import access, reviews
 from bot.sandbox.errors import ApiError
 from bot.sandbox.identities import Account
 from bot.sandbox.model import Json, Review
-from bot.sandbox.rest.routing import Ask, Routes, with_id
+from bot.sandbox.rest.asking import Ask, with_id
+from bot.sandbox.rest.routing import Routes
 from bot.sandbox.shapes import pulls as shapes
 from bot.sandbox.shapes.accounts import user
 
@@ -41,7 +42,7 @@ def create_review(
     pull = ask.pull(number)
     sha = ask.commit(commit_id or pull.head_sha)
     review = Review(ask.hub.next_id(), ask.actor, _STATES[event], body, sha, ask.hub.now())
-    pulls.submit_review(ask.hub, pull, review)
+    reviews.submit(ask.hub, pull, review)
     return shapes.review(pull, review)
 
 
@@ -49,7 +50,7 @@ def create_review(
 def dismiss_review(ask: Ask, number: int, id: int, message: str) -> Json:
     pull = ask.pull(number)
     review = with_id(pull.reviews, id)
-    pulls.dismiss_review(ask.hub, pull, review, ask.actor)
+    reviews.dismiss(ask.hub, pull, review, ask.actor)
     return shapes.review(pull, review)
 
 
@@ -65,7 +66,7 @@ def request_reviews(ask: Ask, number: int, reviewers: list[str]) -> Json:
     if pull.user in accounts:
         raise ApiError(422, "Review cannot be requested from pull request author.")
     for account in accounts:
-        pulls.request_review(ask.hub, pull, ask.actor, account)
+        reviews.request(ask.hub, pull, ask.actor, account)
     return shapes.listed_pull(pull)
 
 
@@ -73,5 +74,5 @@ def request_reviews(ask: Ask, number: int, reviewers: list[str]) -> Json:
 def withdraw_review_requests(ask: Ask, number: int, reviewers: list[str]) -> Json:
     pull = ask.pull(number)
     for login in reviewers:
-        pulls.withdraw_review_request(ask.hub, pull, ask.actor, _collaborator(ask, login))
+        reviews.withdraw_request(ask.hub, pull, ask.actor, _collaborator(ask, login))
     return shapes.listed_pull(pull)
