@@ -38,7 +38,17 @@ def test_conditions_after_a_failure(condition, expected):
     assert holds(condition, {"labels": [{"name": "it's"}]}, ["success", "failure"]) is expected
 
 
-@pytest.mark.parametrize("condition", ["hashFiles('x')", "1 < 2", "a ==", "(a", "contains(a)", "'"])
+def test_values_of_unlike_types_are_compared_as_numbers():
+    context = {"attempt": "1", "labels": []}
+    same = ("attempt == 1", "attempt == true", "missing == ''", "'' == 0", "labels == labels")
+    different = ("attempt == 2", "attempt == '1.0'", "'true' == true", "labels == null")
+
+    assert [each for each in same + different if holds(each, context, [])] == list(same)
+
+
+@pytest.mark.parametrize(
+    "condition", ["hashFiles('x')", "1 < 2", "a ==", "(a", "contains(a)", "'", "007"]
+)
 def test_an_unsupported_condition_is_an_error(condition):
     with pytest.raises(WorkflowError, match="Cannot evaluate"):
         holds(condition, {}, [])

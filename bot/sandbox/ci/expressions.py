@@ -1,6 +1,7 @@
 """The core of Actions' expression language: contexts, literals, logic, equality and functions."""
 
 import json
+import math
 import re
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -9,7 +10,7 @@ from typing import Any
 _TOKEN = re.compile(r"'(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!]=|\S")
 _EMBEDDED = re.compile(r"\$\{\{(.*?)\}\}", re.DOTALL)
 _STATUS_TEST = re.compile(r"\b(?:always|success|failure|cancelled)\(")
-_LITERAL = re.compile(r"true|false|null|-?\d+(?:\.\d+)?")
+_LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 
 class WorkflowError(Exception):
@@ -58,7 +59,15 @@ def interpolate(value: object, context: Mapping[str, Any]) -> str:
 def _equal(left: object, right: object) -> bool:
     if isinstance(left, str) and isinstance(right, str):
         return left.lower() == right.lower()
-    return (left or 0) == (right or 0)  # Null, false and '' all count as the number 0.
+    return left is right or _number(left) == _number(right)
+
+
+def _number(value: Any) -> float:
+    """What Actions compares values of unlike types by, so that `'1' == 1`."""
+    try:
+        return 0 if value in (None, "") else float(value)
+    except (TypeError, ValueError):
+        return math.nan
 
 
 def _look_up(value: Any, path: list[str]) -> Any:
