@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+_BLANK_LINE, _HEADING_MARK = len("\n\n"), len("## ")
+
 
 @dataclass(frozen=True)
 class Section:
@@ -15,11 +17,12 @@ def fit(sections: Sequence[Section], budget: int) -> list[list[int]]:
     """For each section, the places of the texts that go in. None is ever cut short."""
     chosen: list[set[int]] = [set() for _ in sections]
     left = budget
-    for whole in (False, True):
+    for by_share in (True, False):
         for section, taken in zip(sections, chosen, strict=True):
-            room = left if whole else min(left, int(section.share * budget))
+            room = min(left, int(section.share * budget)) if by_share else left
+            heading = _HEADING_MARK + len(section.title) + _BLANK_LINE
             for place, text in enumerate(section.texts):
-                cost = len(text) + 2 + (0 if taken else len(section.title) + 5)
+                cost = len(text) + _BLANK_LINE + (0 if taken else heading)
                 if place not in taken and cost <= room:
                     taken.add(place)
                     room -= cost

@@ -55,6 +55,7 @@ async def keep(repo: Repo, change: Change, seen: Sighting, act: Act, author: Age
 
 
 def _is_outside(thread: Thread) -> bool:
+    """Whether its files' names may be a stranger's words, which no brief may hold."""
     return bool(thread.pull and thread.pull.fork and thread.state != "merged")
 
 

@@ -14,16 +14,18 @@ from bot.store.database import Queries
 
 MAX_PATHS = 20
 MAX_TERMS = 80
+_LEAD = 200  # The characters that count as its title, and so are sure of a place among its terms.
+_LONGEST_TERM = 200
 _PER_TERM = 100  # The newest that share it. A term with more says little.
 
 
 def terms(text: str, paths: Iterable[str] = ()) -> list[str]:
     """Its words' stems, and each folder down to where its paths turn wild."""
-    found = [stem(word) for word in keywords(text[:200], text[200:])]
+    found = [stem(word) for word in keywords(text[:_LEAD], text[_LEAD:])]
     for path in islice(paths, MAX_PATHS):
         names = takewhile(globs.is_plain, path.split("/"))
         found += accumulate(f"/{name}" for name in names)
-    return [term for term in dict.fromkeys(found) if len(term) < 200][:MAX_TERMS]
+    return [term for term in dict.fromkeys(found) if len(term) < _LONGEST_TERM][:MAX_TERMS]
 
 
 async def get(db: Queries, repository: int, id: int) -> Decision | None:

@@ -49,6 +49,7 @@ async def pushed(change: Change, before: str, after: str, paths: set[str] | None
 
 async def compare(repo: Repo, sources: files.Sources) -> None:
     """Have each library read again whose repository has moved on unannounced."""
+    # Spelt as the query spells them. One that is missing or empty is null, and so never stale.
     own, shared = (
         f"{source.default_branch_ref.target.oid} {source.is_private}".lower()
         if source and source.default_branch_ref

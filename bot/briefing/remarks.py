@@ -10,6 +10,7 @@ from bot.markdown import own_lines
 MAX_REMARKS = 10
 MAX_LENGTH = 1000
 
+# Every match below holds one of these. Most comments hold none, and so need no parsing.
 _HINT = re.compile(r"deci|agreed|settled|go(?:ing)? with|now on|going forward|chose|opted", re.I)
 _EXPLICIT = re.compile(r"[*_]*decision[*_]*\s*:[*_]*\s*+(?P<text>.*\w.*)", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")

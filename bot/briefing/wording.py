@@ -92,8 +92,11 @@ def directive(sent: Directive) -> str:
 
 
 def acknowledged(directives: int, rules: int) -> str:
-    counts = {"directive{}": directives, "change{} to the rules": rules}
-    each = [f"{n} {noun.format('s' * (n > 1))}" for noun, n in counts.items() if n]
+    each = []
+    if directives:
+        each.append("1 directive" if directives == 1 else f"{directives} directives")
+    if rules:
+        each.append(f"{rules} {'change' if rules == 1 else 'changes'} to the rules")
     return f"Acknowledged {series(each)}." if each else "There was nothing to acknowledge."
 
 

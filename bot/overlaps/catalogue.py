@@ -27,7 +27,7 @@ _IMPORTANCE = {
     Facet.FILES: 1.0,
     Facet.PLACE: 1.0,
     Facet.MENTIONS: 1.0,
-    Facet.MARKS: 100.0,
+    Facet.MARKS: 100.0,  # The same task or lines must never miss the shortlist.
 }
 _BY_FACET = np.array([_IMPORTANCE.get(facet, 0.0) for facet in Facet])
 _WILDCARD = re.compile(r"\{.*\}|\[.*\]|[*?/]")
@@ -89,8 +89,8 @@ class Catalogue:
         if not slots:
             return []
 
-        likeness = self._terms.likeness(vector, slots)
-        cosines, places = likeness.cosine.T.tolist(), likeness.containment[Facet.PLACE].tolist()
+        similarity = self._terms.similarity(vector, slots)
+        cosines, places = similarity.cosine.T.tolist(), similarity.containment[Facet.PLACE].tolist()
         comparisons = []
         for slot, cosine, place in zip(slots, cosines, places, strict=True):
             other = self._works[slot]

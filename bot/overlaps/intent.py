@@ -2,9 +2,10 @@
 
 import re
 
+CLOSING_KEYWORD = r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+"
 _ISSUE = r"(?:(?<![\w/&])\#|\bgh-|/issues/|/pull/)0*([0-9]{1,9})\b"
 _MENTION = re.compile(_ISSUE, re.IGNORECASE)
-_CLOSES = re.compile(rf"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+{_ISSUE}", re.IGNORECASE)
+_CLOSES = re.compile(CLOSING_KEYWORD + _ISSUE, re.IGNORECASE)
 _BUILDS_ON = re.compile(
     rf"""\b(?:(?:stacked|based|builds?|built|depends)[ ](?:up)?on(?:[ ]top[ ]of)?|on[ ]top[ ]of
            | follow[- ]?up(?:[ ](?:to|of|on|for))?):?[ ](?:pr[ ])?{_ISSUE}""",

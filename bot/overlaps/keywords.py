@@ -8,6 +8,8 @@ from functools import lru_cache
 
 import regex
 
+from bot.overlaps.intent import CLOSING_KEYWORD
+
 MAX_KEYWORDS = 40
 TITLE_WEIGHT = 1.0
 # A description says what it is about early on; what follows is mostly logs and listings.
@@ -32,13 +34,13 @@ _TEMPLATE_LINE = re.compile(
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _NOT_PROSE = re.compile(
-    r"""https?://\S+
-      | \b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(?:[\w.-]+/[\w.-]+)?(?=\#\d|https?:)
+    rf"""https?://\S+
+      | {CLOSING_KEYWORD}(?:[\w.-]+/[\w.-]+)?(?=\#\d|https?:)
       | ^add[ ]files[ ]via[ ]upload$             # GitHub's title for any upload
       | \#\d+
       | (?<!\w)@[\w-]+
       | </?(?:details|summary|img|br|p|a|sub|sup)\b[^<>]*>
-      | \b(?=[a-f]*\d)[0-9a-f]{7,64}\b          # a commit's hash
+      | \b(?=[a-f]*\d)[0-9a-f]{{7,64}}\b        # a commit's hash
       | (?<=\w)['\u2019](?:s|t|re|ve|ll|d|m)\b
     """,
     re.IGNORECASE | re.VERBOSE,

@@ -41,7 +41,7 @@ class Vector(NamedTuple):
     weights: Floats
 
 
-class Likeness(NamedTuple):
+class Similarity(NamedTuple):
     """A row for each facet, and a column for each piece of work."""
 
     cosine: Floats
@@ -116,7 +116,7 @@ class Terms:
         each = shares[shares > 0].repeat([len(held) for held in holders])
         return np.bincount(np.frombuffer(b"".join(holders), np.intc), each, slots).astype(float)
 
-    def likeness(self, ours: Vector, slots: list[int]) -> Likeness:
+    def similarity(self, ours: Vector, slots: list[int]) -> Similarity:
         vectors = [self._vectors[slot] for slot in slots]
         theirs = Vector(*map(np.concatenate, zip(*vectors, strict=True)))
         left, right = self._weighted(ours), self._weighted(theirs)
@@ -129,7 +129,7 @@ class Terms:
         dots = np.bincount(cells, products, math.prod(shape)).reshape(shape)
         their_mass = np.bincount(cells, right**2, math.prod(shape)).reshape(shape).clip(min=1e-9)
         our_mass = np.bincount(ours.facets, left**2, len(Facet))[:, None].clip(min=1e-9)
-        return Likeness(
+        return Similarity(
             dots / np.sqrt(our_mass * their_mass), dots / np.minimum(our_mass, their_mass)
         )
 

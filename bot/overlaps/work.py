@@ -19,7 +19,6 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
     opened_at: datetime
     merged_at: datetime | None = None
     base: str = ""  # Empty if unknown.
-    branch: str = ""
     keywords: tuple[tuple[str, float], ...] = ()  # Not a mapping, whose order jsonb would lose.
     has_code: bool = False  # Even if all its files are incidental.
     files: tuple[str, ...] = ()
@@ -59,7 +58,6 @@ def describe(
         opened_at=opened_at,
         merged_at=merged_at,
         base=base,
-        branch=branch,
         keywords=tuple(keywords(title, body, branch).items()),
         has_code=bool(files),
         files=paths.telling(files),

@@ -5,7 +5,7 @@ from math import inf
 from msgspec.structs import replace
 
 from bot.queue.planner.evidence import Evidence
-from bot.queue.planner.model import Build, Memory, Plan
+from bot.queue.planner.model import Build, Members, Memory, Plan
 
 # The rest between checks of a red base doubles from one CI run up to a limit, in seconds.
 SHORTEST_REST, LONGEST_REST = 300, 3600
@@ -19,16 +19,20 @@ def checks(evidence: Evidence) -> list[Build]:
     return sorted(builds, key=lambda build: build.id)
 
 
+def _ended_checks(evidence: Evidence) -> list[Build]:
+    return [build for build in checks(evidence) if build.passed is not None]
+
+
 def red(evidence: Evidence) -> Build | None:
     """The latest result of the base alone, if that is a failure."""
-    ended = [build for build in checks(evidence) if build.passed is not None]
+    ended = _ended_checks(evidence)
     return ended[-1] if ended and not ended[-1].passed else None
 
 
 def confirmed(evidence: Evidence) -> int | None:
     """The failure to tell people of. On a tip that has passed, the first is most likely a flake."""
     failure = red(evidence)
-    ended = [build for build in checks(evidence) if build.passed is not None]
+    ended = _ended_checks(evidence)
     repeated = len(ended) > 1 and not ended[-2].passed
     return failure.id if failure and (repeated or unproven(evidence)) else None
 
@@ -61,7 +65,7 @@ def while_red(evidence: Evidence) -> Plan:
         for build in evidence.running
         if evidence.can_land(build) or (build.landable and not build.members)
     ]
-    tries: dict[tuple[int, ...], list[Build]] = {}
+    tries: dict[Members, list[Build]] = {}
     for build in sorted(situation.builds, key=lambda build: build.id):
         if build.landable:
             tries.setdefault(tuple(evidence.unlanded(build)), []).append(build)
@@ -81,7 +85,7 @@ def while_red(evidence: Evidence) -> Plan:
     )
 
 
-def _due(evidence: Evidence, members: tuple[int, ...], tries: list[Build]) -> float:
+def _due(evidence: Evidence, members: Members, tries: list[Build]) -> float:
     """When these should next be built on a red base."""
     if any(build.ended_at is None for build in tries):
         return inf

@@ -44,6 +44,7 @@ class Beliefs:
             else:
                 pairs.append((row, self.place[fault.first], self.place[fault.second]))
         rows, self._first, self._second = np.array(pairs, dtype=np.intp).reshape(-1, 3).T
+        # By world: a row for each pull request, then one for each pair that may clash.
         self._faults = np.concatenate([self.bad, real[rows]]).astype(np.float32)
         # Ejections rest on results alone, never on how long something has been running.
         self.guilt = dict(zip(self.pulls, self.bad.mean(axis=1).tolist(), strict=True))
@@ -67,24 +68,25 @@ class Beliefs:
     def run(self, build: Build) -> Run:
         members = self.flags(self.evidence.unlanded(build))
         can_land = self.evidence.can_land(build)
-        return self.imagine(members, build.id, can_land, self._age(build), build.id)
+        return self.imagine(members, build.id, can_land=can_land, age=self._age(build), id=build.id)
 
     def imagine(
         self,
         members: Flags,
         key: int,
+        *,
         can_land: bool = True,
         age: float = 0.0,
         id: int | None = None,
-        surely: bool = False,
+        surely_passes: bool = False,
     ) -> Run:
         """How a build that has lasted until `age` goes on, with the luck that `key` picks."""
         sound = self.sound(members[None])[0]
         lasts, fails_later = self._survival(age)
         flake = self.habits.flake_rate * fails_later
         flake /= flake + (1 - self.habits.flake_rate) * lasts
-        flake_luck, time_luck = luck([-2 * key, -2 * key - 1])
-        passes = sound & (flake_luck > flake) | surely
+        flake_luck, time_luck = luck([-2 * key, -2 * key - 1])  # Pull requests count upwards.
+        passes = sound & (flake_luck > flake) | surely_passes
         if self.habits.timed:
             tail = time_luck * np.where(passes, lasts, fails_later)
             spread = np.where(passes, self.habits.spread, self.habits.failure_spread)
@@ -120,7 +122,8 @@ class Beliefs:
         if not (running and self.habits.timed):
             return
         sound = self.sound(np.array([self.flags(self.evidence.unlanded(b)) for b in running]))
-        ratios = np.array([[b / a] for a, b in map(self._survival, map(self._age, running))])
+        survivals = (self._survival(self._age(build)) for build in running)
+        ratios = np.array([[fails_later / lasts] for lasts, fails_later in survivals])
         weights = np.where(sound, 1 - flake_rate + flake_rate * ratios, ratios).prod(axis=0)
         ceilings = weights.cumsum()
         worlds = ceilings.searchsorted((np.arange(WORLDS) + 0.5) / WORLDS * ceilings[-1])

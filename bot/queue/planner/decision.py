@@ -8,10 +8,10 @@ from bot.queue.planner import base, blame, head_start, learning
 from bot.queue.planner.beliefs import Beliefs
 from bot.queue.planner.evidence import Evidence
 from bot.queue.planner.forecast import Stakes
-from bot.queue.planner.model import Build, Plan, Situation
+from bot.queue.planner.model import Build, Members, Plan, Situation
 from bot.queue.planner.schedule import Schedule
 from bot.queue.planner.search import Search
-from bot.queue.planner.slots import Members, Slots
+from bot.queue.planner.slots import Slots
 
 
 def plan(situation: Situation) -> Plan:

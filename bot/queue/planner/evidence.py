@@ -8,7 +8,7 @@ from math import log2
 from typing import NamedTuple
 
 from bot.queue.planner.learning import Habits
-from bot.queue.planner.model import Build, Pull, Situation
+from bot.queue.planner.model import Build, Members, Pull, Situation
 
 FAILURES_WEIGHED = 48  # The newest ones. This bounds the time of a decision.
 CAUTION = 1.1  # A search finds the sets that look safest, and so meets more risk than it expects.
@@ -46,6 +46,7 @@ class Evidence:
             if build.passed is False and build.id > situation.memory.excused
             if self.unlanded(build) and ejected.isdisjoint(build.members)
         ][-FAILURES_WEIGHED:]
+        # They hold a pull request that has been ejected.
         self.doomed = [build for build in self.running if not ejected.isdisjoint(build.members)]
 
     def unlanded(self, build: Build) -> list[int]:
@@ -65,7 +66,7 @@ class Evidence:
                 count = min(count, self.landed.get(tip.first_pull, count))
         return {*build.members, *(landing.pull for landing in landed[:count])}
 
-    def in_landing_order(self, pulls: Sequence[int]) -> tuple[int, ...]:
+    def in_landing_order(self, pulls: Sequence[int]) -> Members:
         def rank(id: int) -> tuple[int, float, int]:
             return -self.pulls[id].priority, self.pulls[id].queued_at, id
 
@@ -93,7 +94,8 @@ class Evidence:
         for pull in self.accused:
             if pull in self._last_pass:
                 earlier = bisect_right(ids, self._last_pass[pull])
-                yield Fault(pull, pull, self.risk(pull) / 2, failed[pull] >> earlier << earlier)
+                since_pass = failed[pull] >> earlier << earlier  # Clears the earlier ones' bits.
+                yield Fault(pull, pull, self.risk(pull) / 2, since_pass)
             else:
                 yield Fault(pull, pull, self.risk(pull) * (1 - CLASH_SHARE), failed[pull])
 

@@ -35,10 +35,11 @@ class Stakes:
             * (1 + (age.clip(0, 1000) / PATIENCE) ** 3)
             * np.linspace(1.001, 1, len(ready))  # Between equals, the first to arrive.
         )
-        self.horizon = 1 + SETBACK + habits.spread
-        self.new_ends = beliefs.imagine(np.zeros_like(self.ready), 0, surely=True).ends
+        self.horizon = 1 + SETBACK + habits.spread  # When one lands that no build here lands.
+        # By world, when a build that starts now would pass.
+        self.new_ends = beliefs.imagine(np.zeros_like(self.ready), 0, surely_passes=True).ends
         risk = beliefs.bad.mean(axis=1, dtype=np.float32)
-        self.bit = INSIGHT * float(self.weights @ (1 - risk))
+        self.worth_of_a_bit = INSIGHT * float(self.weights @ (1 - risk))
         self.clearing = CLEARING * self.weights * np.sqrt(risk) * (risk > CLEARED)
 
 
@@ -55,6 +56,7 @@ class Forecast:
         nobody = np.zeros_like(stakes.ready)
         self._sets = np.array([*(run.members for run in landers), nobody], dtype=np.float32)
         self._weights = self._sets @ stakes.weights
+        # Whether one build can land in a state: it holds all that has landed by then.
         self._follows = (1 - self._sets) @ self._sets.T == 0
         ends = np.array([np.where(run.passes, run.ends, np.inf) for run in landers])
         ends = ends.reshape(-1, WORLDS).astype(np.float32)
@@ -155,7 +157,7 @@ class Forecast:
         """A result's bits, less those of flakes and the share that other results will foretell."""
         steady = np.array(1 - self.stakes.beliefs.habits.flake_rate)
         bits = _entropy(chance * steady) - chance * _entropy(steady)
-        worth: Numbers = self.stakes.bit * bits * unforetold.clip(0, 1)
+        worth: Numbers = self.stakes.worth_of_a_bit * bits * unforetold.clip(0, 1)
         return worth
 
 

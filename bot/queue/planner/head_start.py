@@ -1,7 +1,7 @@
 """Idle slots build the pull requests whose own checks are still running."""
 
 from bot.queue.planner.evidence import Evidence
-from bot.queue.planner.model import Build
+from bot.queue.planner.model import Build, Members
 
 
 def is_head_start(evidence: Evidence, build: Build) -> bool:
@@ -9,7 +9,7 @@ def is_head_start(evidence: Evidence, build: Build) -> bool:
     return build.landable and evidence.pulls.keys() >= pulls and not evidence.ready >= pulls
 
 
-def choose(evidence: Evidence, ahead: list[int]) -> tuple[int, ...] | None:
+def choose(evidence: Evidence, ahead: list[int]) -> Members | None:
     """One build for those that have had none, on top of the pull requests that will land first."""
     tried = {
         pull

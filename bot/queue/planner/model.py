@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+Members = tuple[int, ...]  # The pull requests of a build, in the order in which they would land.
+
 
 class Pull(Struct, frozen=True, omit_defaults=True):
     """A pull request that may be built. One whose head moves comes back under a new id."""
@@ -24,7 +26,7 @@ class Build(Struct, frozen=True, omit_defaults=True):
     """
 
     id: int
-    members: tuple[int, ...]
+    members: Members
     started_at: float
     landable: bool  # All that has landed since is among its members, and the rest are queued.
     ended_at: float | None = None
@@ -93,7 +95,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     land: int | None = None
     eject: tuple[Ejection, ...] = ()
     cancel: tuple[int, ...] = ()
-    start: tuple[tuple[int, ...], ...] = ()
+    start: tuple[Members, ...] = ()
     red_base: int | None = None  # The build which showed that the base fails on its own.
     suspects: tuple[int, ...] = ()
     wake_at: float | None = None  # When to ask again if nothing has happened.

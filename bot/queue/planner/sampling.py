@@ -19,11 +19,12 @@ Places = NDArray[np.intp]
 WORLDS = 256  # Tells chances apart to about 3%. More gained nothing in simulation.
 SWEEPS = 3
 KEEP_ALL = 0.3  # The weight of redrawing none of a failure's causes, against 1 for each cause.
+_LUCK_ROWS = 2039  # Keys this far apart share their luck.
 
 # The same luck in every decision makes plans repeatable. Each row covers 0 to 1 evenly, so that
 # equal risks come out exactly equal.
 _LUCK = np.random.default_rng(0).permuted(
-    np.tile((np.arange(WORLDS, dtype=np.float32) + 0.5) / WORLDS, (2039, 1)), axis=1
+    np.tile((np.arange(WORLDS, dtype=np.float32) + 0.5) / WORLDS, (_LUCK_ROWS, 1)), axis=1
 )
 
 

@@ -35,7 +35,7 @@ class Search:
         self.stakes, self.beliefs = stakes, stakes.beliefs
         beliefs = self.beliefs
         crowding = (len(beliefs.evidence.failures) / FAILURES_WEIGHED) ** 2
-        verdicts = VERDICT * stakes.weights + CLOSURE * crowding * stakes.bit
+        verdicts = VERDICT * stakes.weights + CLOSURE * crowding * stakes.worth_of_a_bit
         self._verdicts = verdicts * beliefs.flags(on_trial)
         self._conflicts = np.zeros((len(beliefs.pulls),) * 2, dtype=bool)
         for pull in beliefs.evidence.pulls.values():
@@ -43,7 +43,7 @@ class Search:
                 others = beliefs.flags(beliefs.place.keys() & pull.conflicts)
                 self._conflicts[beliefs.place[pull.id]] = others
         self._conflicts |= self._conflicts.T
-        self._quarrelsome = self._conflicts.sum(axis=1) > 0
+        self._has_conflicts = self._conflicts.sum(axis=1) > 0
 
     def worth_of_each(self, runs: Sequence[Run]) -> Numbers:
         """What each build is worth beside the others, less the price of finishing it."""
@@ -108,7 +108,7 @@ class Search:
         others = (allowed & ~seed & ~self._barred(seed)).nonzero()[0]
         cost = -np.log(1.001 - risk[others].clip(0.002)) / self.stakes.weights[others]
         others = others[cost.argsort(kind="stable")]
-        rivals, barred = others[self._quarrelsome[others]], np.zeros_like(seed)
+        rivals, barred = others[self._has_conflicts[others]], np.zeros_like(seed)
         while len(rivals):
             barred |= self._conflicts[rivals[0]]
             rivals = rivals[1:][~barred[rivals[1:]]]
@@ -119,7 +119,7 @@ class Search:
         return seed | (rank < sizes[:, None])
 
     def _barred(self, members: Flags) -> Flags:
-        barred: Flags = np.logical_or.reduce(self._conflicts[members & self._quarrelsome])
+        barred: Flags = np.logical_or.reduce(self._conflicts[members & self._has_conflicts])
         return barred
 
     def _changes(self, members: Flags) -> Flags:

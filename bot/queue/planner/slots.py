@@ -1,9 +1,7 @@
 """Handing out the slots, to those who ask first."""
 
 from bot.queue.planner.evidence import Evidence
-from bot.queue.planner.model import Build
-
-Members = tuple[int, ...]
+from bot.queue.planner.model import Build, Members
 
 
 class Slots:

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bot.queue.planner.model import Build, Pull
-
-Members = tuple[int, ...]
+from bot.queue.planner.model import Build, Members, Pull
 
 
 @dataclass
@@ -58,10 +56,10 @@ class Bisection:
         while self.parts and self.parts[0].passed:
             pulls = self.parts.pop(0).pulls
             self.cleared += pulls
-            rejoining += pulls
+            rejoining.extend(pulls)
         if self.parts and self.parts[0].failed:
             failed, *behind = self.parts
-            rejoining += (pull for part in behind for pull in part.pulls)
+            rejoining.extend(pull for part in behind for pull in part.pulls)
             if len(failed.pulls) == 1:
                 self.parts = []
                 return failed.pulls[0]

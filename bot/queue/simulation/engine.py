@@ -10,7 +10,7 @@ from operator import attrgetter
 import numpy as np
 from msgspec.structs import replace
 
-from bot.queue.planner.model import Build, Landing, Memory, Plan, Pull, Situation
+from bot.queue.planner.model import Build, Landing, Members, Memory, Plan, Pull, Situation
 from bot.queue.simulation.figures import Figures
 from bot.queue.simulation.runners import Runners
 from bot.queue.simulation.workload import Workload
@@ -134,7 +134,7 @@ class Simulation:
         else:
             self.fruitless_plans = 0
 
-    def outdate(self, is_outdated: Callable[[tuple[int, ...]], bool]) -> None:
+    def outdate(self, is_outdated: Callable[[Members], bool]) -> None:
         for id, build in self.builds.items():
             if build.landable and is_outdated(build.members):
                 self.builds[id] = replace(build, landable=False)
@@ -146,7 +146,7 @@ class Simulation:
         del self.builds[build]
         self.cancelled += 1
 
-    def start(self, members: tuple[int, ...]) -> None:
+    def start(self, members: Members) -> None:
         if len(self.runners.running) >= self.slots:
             raise self.error(f"started more than {self.slots} builds at once")
         numbers = {self.numbers[pull] for pull in members if pull in self.queued}

@@ -6,8 +6,8 @@ on the slots, or where a cleared batch rejoins; here the train has, and it rejoi
 
 from msgspec import Struct
 
-from bot.queue.planner.model import Ejection, Plan, Pull, Situation
-from bot.queue.simulation.cars import Bisection, Car, Members
+from bot.queue.planner.model import Ejection, Members, Plan, Pull, Situation
+from bot.queue.simulation.cars import Bisection, Car
 
 
 class Settings(Struct, frozen=True):
@@ -91,33 +91,33 @@ class Train:
         wanted = {car.build.id for car in train + side if car.build}
         cancel = tuple(b.id for b in situation.builds if b.passed is None and b.id not in wanted)
 
-        def room(share: float, held: int) -> int:
-            free = situation.slots - len(wanted) - len(start)
+        def room(share: float, held: int, starting: int = 0) -> int:
+            free = situation.slots - len(wanted) - starting
             return min(free, max(1, round(share * situation.slots)) - held)
 
-        start: list[Members] = []
-        wake_at = self.couple(start, room(self.settings.main, len(train)), situation.now)
-        limit = len(start) + room(self.settings.side, len(side))
+        start, wake_at = self.couple(room(self.settings.main, len(train)), situation.now)
+        limit = len(start) + room(self.settings.side, len(side), len(start))
         if self.bisections and len(start) < limit:
             queued = {pull.id for pull in situation.pulls}
             for bisection in self.bisections:
                 start += bisection.start(limit - len(start), queued)
         return Plan(cancel=cancel, start=tuple(start), wake_at=wake_at)
 
-    def couple(self, start: list[Members], limit: int, now: float) -> float | None:
-        """Adds up to `limit` cars, and their builds to `start`. Returns when the next is due."""
+    def couple(self, limit: int, now: float) -> tuple[list[Members], float | None]:
+        """Adds up to `limit` cars. Returns their builds, and when the next car is due."""
         if not self.settings.depth and any(car.failed for car in self.cars):
-            return None  # It takes a failure at its word, and so builds nothing on top of one.
+            return [], None  # It takes a failure at its word, and so builds nothing on top of one.
+        start: list[Members] = []
         while self.waiting and len(start) < limit:
             batch = self.waiting[: self.settings.batch]
             due = min(pull.queued_at for pull in batch) + self.settings.wait
             if len(batch) < self.settings.batch and now < due:
-                return due
+                return start, due
             del self.waiting[: len(batch)]
             ahead = [pull for car in self.cars for pull in car.pulls]
             start.append(tuple(pull.id for pull in ahead + batch))
             self.cars.append(Car(batch, start[-1]))
-        return None
+        return start, None
 
 
 def ejecting(pull: Pull) -> Plan:
