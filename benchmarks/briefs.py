@@ -60,7 +60,7 @@ async def directives(rig: Rig) -> list[float]:
     times = []
     for n in range(SAMPLES // 2):
         await rig.command("ack", agent="waiter")
-        waiter = asyncio.create_task(rig.command("wait", 1, agent="waiter", task="bd-1"))
+        waiter = asyncio.create_task(rig.command("wait", server=1, agent="waiter", task="bd-1"))
         await asyncio.sleep(0.05)
         start = perf_counter()
         await rig.command("direct", to="waiter", text=f"Step {n}")

@@ -23,6 +23,7 @@ async def write(rig: Rig, branch: str, content: str) -> None:
 
 
 async def idle(rig: Rig) -> None:
+    """Unlike `rig.idle`, it does not wait for the paced edits of 100 status comments."""
     await rig.github.idle()
     await rig.until(
         """SELECT NOT EXISTS (SELECT FROM jobs
@@ -34,9 +35,9 @@ async def main() -> None:
     """Every pull request changes one file, so every pair is tried."""
     async with running(patience=900) as rig:
         await write(rig, "main", text(-1, ""))
-        main = (await rig.writer.call("GET", "/git/ref/heads/main"))["object"]["sha"]
+        tip = (await rig.writer.call("GET", "/git/ref/heads/main"))["object"]["sha"]
         for n in range(PULLS + 1):
-            await rig.writer.call("POST", "/git/refs", ref=f"refs/heads/topic-{n}", sha=main)
+            await rig.writer.call("POST", "/git/refs", ref=f"refs/heads/topic-{n}", sha=tip)
             await write(rig, f"topic-{n}", text(4 * n, f"change {n}"))
             await rig.writer.open_pull(f"topic-{n}", "Update")
         await idle(rig)

@@ -2,8 +2,6 @@
 
 import random
 from datetime import datetime, timedelta
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
@@ -12,15 +10,11 @@ import uvloop
 from msgspec.structs import asdict
 
 from benchmarks import history
-from benchmarks.rig import spread
+from benchmarks.rig import prepared, spread
 from bot.clock import Clock
-from bot.commands import table
 from bot.queue.model import Build, Entry, Fit, Progress, Status
-from bot.sandbox import Sandbox
 from bot.store.database import Database
-from bot.store.embedded import embedded_postgres
-from handlers.api import contract
-from handlers.playground import REPOSITORY, manifest, settings_for, settle
+from handlers.playground import REPOSITORY, settings_for, settle
 from handlers.server import serving
 
 QUEUED, EVENTS, AGENTS, SAMPLES = 500, 100_000, 50, 30
@@ -76,34 +70,26 @@ async def fill(db: Database, repository: int, now: datetime) -> None:
 
 async def main() -> None:
     clock = Clock()
-    with TemporaryDirectory(prefix="dibs-") as temporary:
-        folder = Path(temporary)
-        async with (
-            embedded_postgres(folder / "data") as database_url,
-            Sandbox(folder / "github", manifest()) as github,
-            httpx.AsyncClient(trust_env=False) as http,
-        ):
-            token = {"Authorization": f"Bearer {github.add_user('writer')}"}
-            repository = await github.add_repository(REPOSITORY, roles={"writer": "write"})
-            github.install("acme", [REPOSITORY])
-            settings = settings_for(github, database_url, folder)
-            async with serving(settings, clock) as server:
-                await settle(github, server, clock)
-                for n in range(AGENTS):
-                    url = server.url + contract.path(table.Claim, REPOSITORY)
-                    claim = {"as": f"agent-{n}", "task": f"bd-{n}"}
-                    (await http.post(url, json=claim, headers=token)).raise_for_status()
-                await settle(github, server, clock)
-            # With no worker, which would throw out pull requests that GitHub has never seen.
-            async with serving(settings, clock, works=False) as server:
-                await fill(server.db, repository.id, clock.now())
-                away = await http.get(f"{server.url}/auth/login")
-                await http.get(github.authorize(away.headers["Location"], "writer"))
-                for page in PAGES:
-                    times = await measure(http, server.db, f"{server.url}/r/{REPOSITORY}{page}")
-                    print(f"{page or '/':18} first {times[0] * 1000:.0f} ms, {spread(times[1:])}")
-                listed = await http.get(f"{server.url}/r/{REPOSITORY}/queue")
-                assert listed.text.count("lands in about") == QUEUED
+    async with prepared(patience=900) as rig:
+        github, http = rig.github, rig.writer.http
+        settings = settings_for(github, rig.db.url, rig.folder)
+        async with serving(settings, clock) as server:
+            rig.servers.append(server.url)
+            await settle(github, server, clock)
+            for n in range(AGENTS):
+                status, _ = await rig.command("claim", agent=f"agent-{n}", task=f"bd-{n}")
+                assert status == 200
+            await settle(github, server, clock)
+        # With no worker, which would throw out pull requests that GitHub has never seen.
+        async with serving(settings, clock, works=False) as server:
+            await fill(rig.db, github.repositories[REPOSITORY].id, clock.now())
+            away = await http.get(f"{server.url}/auth/login")
+            await http.get(github.authorize(away.headers["Location"], "writer"))
+            for page in PAGES:
+                times = await measure(http, rig.db, f"{server.url}/r/{REPOSITORY}{page}")
+                print(f"{page or '/':18} first {times[0] * 1000:.0f} ms, {spread(times[1:])}")
+            listed = await http.get(f"{server.url}/r/{REPOSITORY}/queue")
+            assert listed.text.count("lands in about") == QUEUED
 
 
 async def measure(http: httpx.AsyncClient, db: Database, url: str) -> list[float]:

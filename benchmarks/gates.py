@@ -5,9 +5,6 @@ from time import perf_counter
 import uvloop
 
 from benchmarks.rig import Rig, running, spread
-from bot.commands import table
-from handlers.api import contract
-from handlers.playground import REPOSITORY
 
 MERGES = 100
 CROWD, CROWDED_MERGES = 1000, 3
@@ -24,12 +21,8 @@ async def gated_pull(rig: Rig, branch: str) -> int:
 async def crowded_pull(rig: Rig, branch: str, issues: list[int]) -> int:
     """One that has a gate of its own for each issue."""
     pull = await rig.open_pull(branch)
-    url = rig.webhook_url.removesuffix("/webhook") + contract.path(table.GateAdd, REPOSITORY)
-    headers = {"Authorization": f"Bearer {rig.github.add_token('writer')}"}
     for issue in issues:
-        gate = {"kind": "gh:pr", "target": str(pull), "blocks": [str(issue)]}
-        async with rig.session.post(url, json=gate, headers=headers) as reply:
-            reply.raise_for_status()
+        await rig.command("gate add", kind="gh:pr", target=str(pull), blocks=[str(issue)])
     assert await rig.db.value("SELECT count(*) FROM gates WHERE state = 'pending'") == len(issues)
     return pull
 

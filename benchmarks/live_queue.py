@@ -1,4 +1,4 @@
-"""The live queue against the simulator, and what a merge costs in API calls.
+"""The live queue against the simulator, and its API calls: `python -m benchmarks.live_queue`.
 
 Generated workloads are played through the real app and the sandbox on the tests' clock.
 """

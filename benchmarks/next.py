@@ -4,6 +4,7 @@ import asyncio
 import random
 from datetime import timedelta
 from time import perf_counter
+from typing import Any
 
 import uvloop
 
@@ -32,17 +33,17 @@ async def install_on_backlog(rig: Rig, size: int) -> None:
     github.install("old", [REPOSITORY])
 
 
-async def ask(rig: Rig, command: type[table.Command], **body: object) -> dict[str, object]:
-    url = rig.webhook_url.removesuffix("/webhook") + contract.path(command, REPOSITORY)
+async def ask(rig: Rig, command: type[table.Command], agent: str = "", **body: object) -> Any:
+    url = rig.servers[0] + contract.path(command, REPOSITORY)
     headers = {"Authorization": f"Bearer {rig.writer.token}"}
-    async with rig.session.post(url, json=body, headers=headers) as response:
+    async with rig.session.post(url, json=body | {"as": agent}, headers=headers) as response:
         response.raise_for_status()
-        return dict(await response.json())
+        return await response.json()
 
 
-async def timed(rig: Rig, **body: object) -> tuple[float, object]:
+async def timed(rig: Rig, agent: str = "", **body: object) -> tuple[float, object]:
     start = perf_counter()
-    answer = await ask(rig, table.Next, **body)
+    answer = await ask(rig, table.Next, agent, **body)
     return perf_counter() - start, answer["task"]
 
 
@@ -56,19 +57,19 @@ async def measure(rig: Rig, size: int) -> None:
     start, before = perf_counter(), reads(rig)
     await rig.until("SELECT count(*) = 2 FROM adoptions WHERE done")
     print(f"{size} issues: adopted in {perf_counter() - start:.1f} s, {reads(rig) - before} reads")
-    await ask(rig, table.Claim, path=["src/part1/**", "src/part2/**"], **{"as": "neighbour"})
+    await ask(rig, table.Claim, "neighbour", path=["src/part1/**", "src/part2/**"])
 
     times, before = [], reads(rig)
     for _ in range(ROUNDS):
-        seconds, task = await timed(rig, **{"as": "solo"})
+        seconds, task = await timed(rig, "solo")
         times.append(seconds)
-        await ask(rig, table.Release, task=task, **{"as": "solo"})
+        await ask(rig, table.Release, "solo", task=task)
     print(f"  one agent: {spread(times)}; {(reads(rig) - before) / ROUNDS:.1f} reads each")
     times = [(await timed(rig, label=["none"], dry_run=True))[0] for _ in range(ROUNDS)]
     print(f"  nothing ready: {spread(times)}")
 
     before = reads(rig)
-    crowd = await asyncio.gather(*(timed(rig, **{"as": f"agent-{n}"}) for n in range(CROWD)))
+    crowd = await asyncio.gather(*(timed(rig, f"agent-{n}") for n in range(CROWD)))
     granted = [task for _, task in crowd if task]
     assert len(set(granted)) == len(granted)
     print(

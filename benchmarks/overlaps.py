@@ -16,15 +16,15 @@ from bot.overlaps.work import Work, describe
 OPEN, LOOKUPS = 5_000, 200
 NOW = datetime(2026, 1, 31, tzinfo=UTC)
 
-random = Random(0)
-WORDS = ["".join(random.choices("bcdfgklmnprtvz", k=7)) for _ in range(20_000)]
+dice = Random(0)
+WORDS = ["".join(dice.choices("bcdfgklmnprtvz", k=7)) for _ in range(20_000)]
 FILES = [f"src/{WORDS[n % 200]}/{WORDS[n]}.py" for n in range(10_000)]
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 
 
 def some(items: list[str], count: int) -> list[str]:
     """A few are everywhere and most are rare, as with real words and files."""
-    return random.choices(items, cum_weights=ZIPF[: len(items)], k=count)
+    return dice.choices(items, cum_weights=ZIPF[: len(items)], k=count)
 
 
 def text(words: int) -> str:
@@ -34,9 +34,9 @@ def text(words: int) -> str:
 def pull(number: int, words: int = 100, files: int = 6, lines: int = 60) -> Callable[[], Work]:
     """The input is made now, so that only describing it is timed."""
     title, body = text(6), text(words)
-    paths = some(FILES, files) if files < 100 else random.sample(FILES, files)
+    paths = some(FILES, files) if files < 100 else dice.sample(FILES, files)
     diff = "@@ -0,0 +1 @@\n" + "".join(f"+{text(4)}\n" for _ in range(lines))
-    opened_at = NOW - timedelta(days=random.uniform(0, 90))
+    opened_at = NOW - timedelta(days=dice.uniform(0, 90))
     return lambda: describe(
         str(number), opened_at=opened_at, title=title, body=body, files=paths, diff=diff
     )

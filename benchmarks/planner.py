@@ -56,14 +56,14 @@ CASES = {
 }
 
 
-def milliseconds(workload: Workload, dress: Callable[[Pull], Pull]) -> tuple[list[float], float]:
+def milliseconds(workload: Workload, vary: Callable[[Pull], Pull]) -> tuple[list[float], float]:
     """The processor time of each decision, and of the slowest estimate of landing times."""
     plans, estimates = [], []
 
     def timed(situation: Situation) -> Plan:
         if len(plans) == DECISIONS:
             raise EnoughError
-        situation = replace(situation, pulls=tuple(map(dress, situation.pulls[:PULLS])))
+        situation = replace(situation, pulls=tuple(map(vary, situation.pulls[:PULLS])))
         start = process_time()
         decision = plan(situation)
         middle = process_time()
@@ -79,8 +79,8 @@ def milliseconds(workload: Workload, dress: Callable[[Pull], Pull]) -> tuple[lis
 
 def main() -> None:
     print(f"{PULLS} pull requests, {SLOTS} slots, {DECISIONS} decisions each")
-    for name, (workload, dress) in CASES.items():
-        plans, slowest_estimate = milliseconds(workload, dress)
+    for name, (workload, vary) in CASES.items():
+        plans, slowest_estimate = milliseconds(workload, vary)
         print(
             f"{name}: median {median(plans):.0f} ms, slowest {max(plans):.0f} ms; "
             f"slowest estimate {slowest_estimate:.0f} ms"

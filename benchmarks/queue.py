@@ -50,14 +50,15 @@ def row(outcome: Outcome) -> list[str]:
         (figures[queue].mean_wait_minutes, figures[queue].p95_wait_minutes)
         for queue in ("dibs", "trunk", "github")
     ]
-    pairs = list(zip(dibs, map(min, trunk, github), one_ci_run(outcome.workload), strict=True))
+    # For the mean and then the 95th percentile: our wait, the best peer's, and one CI run.
+    measures = list(zip(dibs, map(min, trunk, github), one_ci_run(outcome.workload), strict=True))
     return [
         outcome.workload.name,
         *(" / ".join(map(shown, wait)) for wait in waits),
-        " / ".join(f"{ours / best:.2f}" for ours, best, _ in pairs),
+        " / ".join(f"{ours / best:.2f}" for ours, best, _ in measures),
         " / ".join(
             f"{(ours - run) / (best - run):.2f}" if best - run >= 1 else "-"
-            for ours, best, run in pairs
+            for ours, best, run in measures
         ),
         f"{figures['dibs'].ci_minutes_per_merge / figures['github'].ci_minutes_per_merge:.2f}",
         f"{figures['dibs'].wrong_ejections_per_100:.2f}",
