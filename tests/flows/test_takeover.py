@@ -41,8 +41,7 @@ def stall(world, method, pattern, meanwhile, *, for_long=False):
         if for_long:
             world.clock.advance(minutes=1)
             world.github.revoke(lambda caller: caller.installation is not None)
-        with world.meanwhile():
-            await meanwhile()
+        await meanwhile()
 
     world.github.faults.before(method, pattern, callback)
 
@@ -52,7 +51,8 @@ async def test_a_merge_is_not_sent_once_the_base_may_have_moved(world, bench, ot
 
     async def meanwhile():
         bench.holding = True
-        await bench.move_base()
+        with world.meanwhile():
+            await bench.move_base()
         await take_turn(other, "main")
 
     stall(world, "PUT", "/merge$", meanwhile, for_long=True)
@@ -96,8 +96,10 @@ async def test_a_candidate_that_arrives_after_the_sweep_is_swept_too(world, benc
 async def test_a_comment_on_its_way_is_not_posted_again(world, other, for_long):
     for command in ("claim", "help"):
         issue = await world.admin.open_issue()
+        async with world.losing_deliveries():
+            await world.writer.comment(issue, f"/dibs {command}")
         stall(world, "POST", "/comments$", lambda: publish(other), for_long=for_long)
-        await world.writer.comment(issue, f"/dibs {command}")
+        await world.reconcile()
 
         assert len(await world.bot_comments(issue)) == 1
 
@@ -112,7 +114,7 @@ async def test_a_label_that_is_no_longer_wanted_is_not_put_on(world, other):
     stall(world, "POST", "/labels$", meanwhile, for_long=True)
     await scout(f"claim {issue}")
 
-    assert await world.admin.get(f"/issues/{issue}/events") == []
+    assert [call.status for call in world.github.calls if call.path.endswith("/labels")] == [401]
 
 
 async def test_a_pending_check_that_got_no_answer_is_completed(world):
