@@ -92,7 +92,8 @@ async def _try_merges(repo: Repo, pull: Pull, rivals: list[Rival]) -> dict[int, 
 
     async def clash(rival: Rival) -> tuple[str, ...]:
         async with turns:
-            paths = await conflicting_paths(git, landed.sha, rival.head) & set(rival.shared)
+            conflicting = await conflicting_paths(git, landed.sha, rival.head)
+            paths = {path for path in conflicting if not is_generated(path)}
             if paths:  # Those that it has with the base itself are not this one's doing.
                 paths -= await conflicting_paths(git, tip, rival.head)
         return tuple(sorted(paths)[:MAX_PATHS])

@@ -7,11 +7,10 @@ from bot.store.database import Queries
 
 
 class Rival(Struct, frozen=True):
-    """An open pull request, and the files that it shares with another on the same base."""
+    """An open pull request that shares a file with another on the same base."""
 
     number: int
     head: str
-    shared: tuple[str, ...]
 
 
 class Forecast(Struct, frozen=True):
@@ -29,8 +28,7 @@ async def rivals(db: Queries, repository: int, pull: int, paths: Sequence[str]) 
     """The newest first. Two strangers' pull requests are none of Dibs's business."""
     return await db.all(
         Rival,
-        """SELECT other.number, other.pull ->> 'head' AS head,
-                  ARRAY(SELECT unnest(files.paths) INTERSECT SELECT unnest($3::text[])) AS shared
+        """SELECT other.number, other.pull ->> 'head' AS head
            FROM threads AS own, changed_files AS files, threads AS other
            WHERE (own.repository, own.number) = ($1, $2)
            AND files.repository = $1 AND files.pull <> $2 AND files.paths && $3

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
-from bot.github import issues, pulls
+from bot.github import diffs, issues, pulls
 from bot.github.client import convert
 from bot.github.comments import User
 from bot.github.issues import Label, Repository
@@ -29,7 +29,7 @@ _TIMELINE = f"""
             ... on UnlabeledEvent {{ id createdAt label {{ name }} actor {ACTOR} }}
         }}
     }}"""
-_FILES = f"files(first: 100, after: $after) {{ {MORE} nodes {{ path }} }}"
+_FILES = f"files(first: 100, after: $after) {{ {MORE} nodes {{ path changeType }} }}"
 _COMMON = f"""
     title body closed createdAt closedAt lastEditedAt updatedAt author {ACTOR}
     labels(first: 100) {{ nodes {{ name }} }}
@@ -68,6 +68,7 @@ TimelineItem = Comment | Labeled | Unlabeled
 
 class _File(Node, frozen=True):
     path: str
+    change_type: str
 
 
 class _ClosedIssue(Node, frozen=True):
@@ -109,6 +110,7 @@ class Look(Struct, frozen=True):
     files: list[str]
     standing: pulls.Standing | None
     details: issues.Details | None
+    former_names: Sequence[str] = ()  # Of the files that an open pull request renames.
 
 
 async def look(
@@ -166,7 +168,9 @@ async def _complete(
     if with_standing:
         standing = await pulls.standing_of(remote, convert(data, pulls.PullNode))
     files = await node.files.all(partial(more, _FILES, _File)) if node.files else []
-    return Look(node, timeline, [file.path for file in files], standing, None)
+    renames = not node.closed and any(file.change_type == "RENAMED" for file in files)
+    former_names = await diffs.former_names(remote, number) if renames else []
+    return Look(node, timeline, [file.path for file in files], standing, None, former_names)
 
 
 async def _more(

@@ -50,7 +50,7 @@ async def pay_answer(repo: Repo, change: Change, acts: Sequence[Act]) -> bool:
 async def charge_look(repo: Repo, before: Thread | None, seen: Sighting) -> None:
     """Overlaps and conflicts are paid for as they are found."""
     thread, pull = seen.thread, seen.thread.pull
-    read, written = 1 + len(seen.files) // PAGE_SIZE, 0
+    read, written = 1 + len(seen.files) // PAGE_SIZE + bool(seen.former_names), 0
     is_new = before is None or not before.is_open
     if pull and thread.is_open and (is_new or _head(before) != pull.head):
         checks = (await repo.demands(pull.base)).checks

@@ -28,7 +28,7 @@ async def follow(repo: Repo, change: Change, before: Thread | None, seen: Sighti
     if merged_unseen and seen.closed_at and seen.closed_at >= since:
         await merges.follow(change, thread, repo, seen.closed_at)
     if thread.pull and thread.is_open:
-        await store.save_files(change.db, repo.id, thread.number, seen.files)
+        await store.save_files(change.db, repo.id, thread.number, seen.files + seen.former_names)
     await follow_state(repo, change, before, thread, adopted=adopted)
     await gates.follow(repo, change, before, seen)
     await backlog.follow(change, seen)

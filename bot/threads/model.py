@@ -96,6 +96,7 @@ class Sighting(Struct, frozen=True):
     details: Details | None = None  # An issue's.
     created_at: datetime | None = None
     read_to: datetime | None = None  # If its timeline is crowded: where the next look may start.
+    former_names: tuple[str, ...] = ()  # Of the files that it renames.
 
     def predates(self, since: datetime, before: Thread | None) -> bool:
         """Whether this is the first look at a thread that has not changed since Dibs came."""

@@ -80,6 +80,7 @@ async def _sighting(repo: Repo, number: int, look: github.Look, seen_at: datetim
         look.details,
         node.created_at,
         look.timeline[-MOST_REREAD].created_at if len(look.timeline) > MOST_REREAD else None,
+        tuple(look.former_names),
     )
 
 

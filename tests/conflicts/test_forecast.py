@@ -29,6 +29,19 @@ async def test_both_are_told_in_comments_that_are_there_until_a_push_fixes_it(wo
     assert await conflicts(world) == []
 
 
+async def test_a_renamed_file_conflicts_only_where_git_cannot_follow_it(world):
+    await world.admin.commit("main", {"a.py": "".join(LINES)})
+    earlier = await world.writer.open_pull(files={"a.py": edited(0, "x")})
+    moving = await world.admin.open_pull(files={"a.py": None, "b.py": edited(10, "y")})
+    assert await conflicts(world) == []
+
+    later = await world.writer.open_pull(files={"a.py": edited(10, "z")})
+    assert await conflicts(world) == [([moving, later], ["b.py"])]
+
+    await world.admin.push(moving, {"b.py": edited(0, "y")})
+    assert await conflicts(world) == [([earlier, moving], ["b.py"])]
+
+
 async def test_one_head_that_has_been_forced_away_hides_no_other_conflict(world):
     lost, other = [await world.writer.open_pull(files={"a.py": "same"}) for _ in range(2)]
     sql = "UPDATE threads SET pull = pull || $2 WHERE number = $1"
