@@ -1,5 +1,7 @@
 """The commands for decisions and skills."""
 
+import asyncio
+
 from bot.briefing import access, capture, decisions, library, readers, skills, wording
 from bot.claims import asked
 from bot.commands import table
@@ -59,6 +61,10 @@ def _require(decision: Decision, *states: DecisionState) -> None:
 async def list_decisions(call: Call, command: table.ListDecisions) -> Reply:
     db, repository = call.db, call.repo.id
     if command.text or command.path:
+        if command.state not in (None, "kept"):
+            raise Misused(
+                "Only kept decisions can be searched.", "Leave out `--state`, or the search."
+            )
         wanted = decisions.terms(command.text, asked.patterns(command.path))
         found = await decisions.relevant(db, repository, wanted, MAX_LISTED)
     else:
@@ -77,7 +83,7 @@ async def list_skills(call: Call, command: table.ListSkills) -> Reply:
         text = f"{code(own.content.name)}, from {code(own.origin)}:\n\n{fenced(own.content.text)}"
         shown = Skill(own.content.name, own.content.description, own.origin, own.content.text)
         return Reply(text, data=Skills((shown,)))
-    found = skills.search(everything, query) if query else everything
+    found = await asyncio.to_thread(skills.search, everything, query) if query else everything
     compared = 0 if query else skills.NOTES_COMPARED
     notes = await decisions.newest(call.db, call.repo.id, ["kept"], compared)
     offered = skills.candidates(notes, everything)

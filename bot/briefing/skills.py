@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from itertools import chain
 from math import log, sqrt
+from threading import Lock
 
 from cachetools import LRUCache, cached
 
@@ -29,14 +30,15 @@ def search(skills: Sequence[Document], query: str) -> list[Document]:
         in_name = query.lower() in about.lower()
         return in_name + 3 * len(wanted & _about(skill)) + len(wanted & _words(skill.content.text))
 
-    return sorted(filter(score, skills), key=score, reverse=True)
+    scores = {skill.id: score(skill) for skill in skills}
+    return sorted((s for s in skills if scores[s.id]), key=lambda skill: -scores[skill.id])
 
 
 def _about(skill: Document) -> frozenset[str]:
     return _words(f"{skill.content.name} {skill.content.description}")
 
 
-@cached(LRUCache(TEXTS_REMEMBERED), key=lambda text: sha256(text.encode()).digest())
+@cached(LRUCache(TEXTS_REMEMBERED), key=lambda text: sha256(text.encode()).digest(), lock=Lock())
 def _words(text: str) -> frozenset[str]:
     """Each search would find the same words in every skill again."""
     return frozenset(terms(text))

@@ -68,6 +68,7 @@ async def test_writers_decisions_are_captured_and_a_readers_reach_no_brief(world
     [candidate] = (await lead("decisions --state candidate")).decisions
     assert (candidate.author.login, candidate.paths) == ("admin", ["src/pay.py"])
     assert f"/acme/shop/pull/{pull}#issuecomment-" in candidate.link
+    assert "Only kept" in (await lead("decisions retry --state candidate", status=400)).message
     await lead(f"promote {candidate.id}")
 
     assert await briefed(world) == ["in the body", "in a review", candidate.text, "in a comment"]
