@@ -188,8 +188,8 @@ class Git:
 
     def picked_tree(self, onto: str, commit: Commit) -> str | None:
         """The tree that cherry-picking gives, or None on a conflict."""
-        trees = map(self._tree, (commit.parents[0], onto, commit.sha))
-        return self._write(self._repo.merge_trees(next(trees), next(trees), next(trees)))
+        ancestor, ours, theirs = map(self._tree, (commit.parents[0], onto, commit.sha))
+        return self._write(self._repo.merge_trees(ancestor, ours, theirs))
 
     def write_blob(self, content: bytes) -> Entry:
         return Entry(FileMode.BLOB, str(self._repo.create_blob(content)))

@@ -11,7 +11,7 @@ from bot.publish.publisher import STATUS_MARKER
 from bot.publish.view import wanted
 from bot.queue.candidates import is_candidate
 from bot.repo import Repo
-from bot.sandbox.checks import check_runs_on
+from bot.sandbox.checks import counted_check_runs
 from bot.store import jobs
 from bot.threads import store as thread_store
 
@@ -80,7 +80,7 @@ async def github_matches_store(soak):
         if not (status.startswith("\n\n".join(view.status)) if view.status else is_idle):
             yield f"#{number} shows {status!r}, not {view.status}"
         if threads[number].pull and real.state == "open":
-            runs = check_runs_on(shop.repository, real.head_sha)  # The latest of each name.
+            runs = counted_check_runs(shop.repository, real.head_sha)
             is_pending = any(r.name == own_checks.GATES and not r.conclusion for r in runs)
             if is_pending != (labels.BLOCKED in view.labels):
                 yield f"#{number} has the wrong `dibs` check"

@@ -54,4 +54,4 @@ def on_run(soak, pull):
     return Gate(pull, arguments, lambda: run.conclusion == "success", lambda: bool(run.conclusion))
 
 
-KINDS = human, timer, on_issue, on_pull, on_run
+KINDS = human, timer, on_issue, on_pull, on_run, on_run  # A run ends with no trace on any thread.

@@ -31,7 +31,7 @@ LAST_LULL = [*LULL, timedelta(days=1), ROUND]  # An idle slot is kept for a day.
 PULLS_PER_STORM = 125
 STALLED_AFTER = 40  # Rounds in which no pull request ends.
 POLL_SECONDS = 0.02
-PATIENCE_SECONDS = 100
+PATIENCE_SECONDS = 200
 DATABASE_DOWN = *database.OUTAGE, asyncpg.PostgresError, asyncpg.InternalClientError
 LOGINS = "ada", "ben", "cai", "dev"
 TRIGGERS = "{pull_request: null, push: {branches: ['dibs/*/build-*']}}"
@@ -54,7 +54,10 @@ async def soak(terms, folder):
         await run.set_up(stack)
         async with asyncio.TaskGroup() as group:
             supervising = group.create_task(run.supervise())
-            await run.play()
+            try:
+                await run.play()
+            except TimeoutError:
+                run.record.violate("error", f"Dibs never came to rest in round {run.rounds}")
             supervising.cancel()
         run.mishaps.tally()
         return run.record
