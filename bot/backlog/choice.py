@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import cache
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 
 from bot import globs
 from bot.backlog import store
@@ -29,9 +29,20 @@ class Crowding(IntEnum):
 
 async def best(db: Queries, repo: Repo, agent: Agent, wish: Wish, count: int = 1) -> list[int]:
     ready = await store.ready(db, repo.id, wish, count)
-    if not any(_paths(task, repo.config.components) for task in ready):
-        return [task.number for task in ready]
-    territory = await Territory.around(db, repo.id, agent)
+    crowding = await _crowding(db, repo, agent, ready)
+    if any(map(crowding, ready)):
+        ready = await store.ready(db, repo.id, wish, count + LOOK_AHEAD)
+        crowding = await _crowding(db, repo, agent, ready)
+    return [task.number for task in islice(_clear_first(ready, crowding), count)]
+
+
+async def _crowding(
+    db: Queries, repo: Repo, agent: Agent, tasks: Sequence[Task]
+) -> Callable[[Task], Crowding]:
+    paths = {task.number: _paths(task, repo.config.components) for task in tasks}
+    if not any(paths.values()):
+        return lambda task: Crowding.CLEAR
+    territory = await Territory.around(db, repo.id, agent, chain.from_iterable(paths.values()))
     disputed = {path for each in await conflict_store.listed(db, repo.id) for path in each.paths}
 
     @cache
@@ -42,12 +53,7 @@ async def best(db: Queries, repo: Repo, agent: Agent, wish: Wish, count: int = 1
         taken = any(overlap.theirs for overlap in territory.overlaps([path]))
         return Crowding.SHARED if taken else Crowding.CLEAR
 
-    def crowding(task: Task) -> Crowding:
-        return max(map(crowding_at, _paths(task, repo.config.components)), default=Crowding.CLEAR)
-
-    if any(map(crowding, ready)):
-        ready = await store.ready(db, repo.id, wish, count + LOOK_AHEAD)
-    return [task.number for task in islice(_clear_first(ready, crowding), count)]
+    return lambda task: max(map(crowding_at, paths[task.number]), default=Crowding.CLEAR)
 
 
 def _clear_first(tasks: Sequence[Task], crowding: Callable[[Task], Crowding]) -> Iterator[Task]:

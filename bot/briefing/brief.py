@@ -131,7 +131,7 @@ async def _decisions(call: Call, focus: _Focus) -> list[Piece]:
 async def _nearby(call: Call, focus: _Focus) -> list[Piece]:
     if not (paths := focus.ground.paths[:100]):
         return []
-    territory = await Territory.around(call.db, call.repo.id, call.agent)
+    territory = await Territory.around(call.db, call.repo.id, call.agent, paths)
     overlaps = [each for each in territory.overlaps(paths) if each.theirs]
     agents = list(dict.fromkeys(each.agent for each in overlaps))[:MAX_NEARBY]
     known = await readers.many(call.db, call.repo.id, agents)

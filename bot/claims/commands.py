@@ -7,7 +7,7 @@ from bot.change import Change
 from bot.claims import asked, ledger, news, store, wording
 from bot.claims.model import Claim, Resource
 from bot.commands import table
-from bot.commands.call import Call, Reply, listing
+from bot.commands.call import Call, Reply, listing_of
 from bot.commands.results import Leases
 from bot.refusal import Refused
 
@@ -52,7 +52,7 @@ async def give_back(call: Call, claims: list[Claim], *, force: bool) -> Reply:
 
 async def list_claims(call: Call, command: table.Claims) -> Reply:
     claims = await store.everything(call.db, call.repo.id)
-    return Reply(listing(wording.listing(claims), "Nothing is claimed."), data=_leases(claims))
+    return Reply(listing_of(claims, wording.listing, "Nothing is claimed."), data=_leases(claims))
 
 
 async def _tell(change: Change, claim: Claim, forcer: Call) -> None:

@@ -107,7 +107,8 @@ async def _overlaps(call: Call, wanted: Mapping[Resource, Terms]) -> list[PathOv
     patterns = [pattern for terms in wanted.values() for pattern in terms.paths]
     if not patterns:
         return []
-    return list((await Territory.around(call.db, call.repo.id, call.agent)).overlaps(patterns))
+    territory = await Territory.around(call.db, call.repo.id, call.agent, patterns)
+    return list(territory.overlaps(patterns))
 
 
 async def _wait_in_line(call: Call, holder: Claim, thread: int | None, terms: Terms) -> Reply:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from bot import tasks
 from bot.commands import results, table
-from bot.commands.call import Call, Reply, listing
+from bot.commands.call import Call, Reply, listing_of
 from bot.commands.results import Gates, OneGate
 from bot.gates import asked, checking, cycles, settle, store, wording
 from bot.gates.model import HUMAN, Gate, Reading
@@ -13,7 +13,7 @@ from bot.markdown import code
 from bot.people import is_bot
 from bot.refusal import Forbidden, Refused
 from bot.repo import Repo
-from bot.threads.observe import look, observe
+from bot.threads.observe import look_at_many, observe_many
 
 
 async def add(call: Call, command: table.GateAdd) -> Reply:
@@ -62,7 +62,7 @@ async def list_gates(call: Call, command: table.GateList) -> Reply:
     gates = await store.listed(call.db, call.repo.id, with_open=command.all)
     names = await _private_names(call, gates)
     return Reply(
-        listing(wording.listing(gates), "No gate is blocking anything."),
+        listing_of(gates, wording.listing, "No gate is blocking anything."),
         data=Gates(tuple(_as_seen(gate, names.get(gate.condition.source)) for gate in gates)),
     )
 
@@ -87,11 +87,11 @@ def _as_seen(gate: Gate, source: str | None) -> results.Gate:
 
 async def check(call: Call, command: table.GateCheck) -> Reply:
     repo = call.repo
-    for condition in {gate.condition for gate in await store.listed(call.db, repo.id)}:
-        if condition.is_thread and condition.source == repo.id:
-            if seen := await look(repo, int(condition.key), with_standing=False):
-                await observe(repo, seen)
-        elif condition.is_on_github:
+    conditions = {gate.condition for gate in await store.listed(call.db, repo.id)}
+    here = {each for each in conditions if each.is_thread and each.source == repo.id}
+    await observe_many(repo, await look_at_many(repo, sorted({int(each.key) for each in here})))
+    for condition in conditions - here:
+        if condition.is_on_github:
             try:
                 await checking.check(repo.app, condition)
             except GitHubError:

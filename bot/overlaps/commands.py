@@ -27,7 +27,7 @@ async def overlaps(call: Call, command: table.Overlaps) -> Reply:
     else:
         raise Misused("There is nothing to compare.", "Describe the work, or give a `--path`.")
     matches = await _matches(call, work, excluded)
-    territory = await Territory.around(call.db, repo.id, call.agent) if patterns else None
+    territory = await Territory.around(call.db, repo.id, call.agent, patterns) if patterns else None
     shared = list(territory.overlaps(patterns)) if territory else []
     text = "\n\n".join([*wording.answer(matches), *map(claim_wording.overlap, shared[:10])])
     return Reply(
