@@ -105,10 +105,18 @@ async def given(db: Queries, repository: int, agent: Agent) -> list[int]:
 
 
 async def agents_of(db: Queries, repository: int, pull: Thread) -> list[Agent]:
+    return (await agents_of_each(db, repository, [pull]))[pull.number]
+
+
+async def agents_of_each(
+    db: Queries, repository: int, pulls: Iterable[Thread]
+) -> dict[int, list[Agent]]:
     """A pull request's agent, and any that lent it a claim."""
-    claims = await claim_store.around(db, repository, pull.number)
-    lenders = (Agent(claim.agent.login, claim.lent_by) for claim in claims if claim.lent_by)
-    return list(dict.fromkeys([addressee(pull.agent), *lenders]))
+    agents = {pull.number: [addressee(pull.agent)] for pull in pulls}
+    for claim in await claim_store.lent(db, repository, agents.keys()):
+        for number in agents.keys() & claim.shown_on:
+            agents[number].append(Agent(claim.agent.login, claim.lent_by or ""))
+    return {number: list(dict.fromkeys(own)) for number, own in agents.items()}
 
 
 async def pulls_of(db: Queries, repository: int, *agents: Agent) -> list[int]:

@@ -1,6 +1,6 @@
 """Which rules an agent has yet to read or acknowledge, and what that holds up."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 
 from bot.briefing import library, readers
@@ -77,12 +77,21 @@ async def owed_by(db: Queries, repository: int, agents: list[Agent]) -> list[Doc
     return list(dict.fromkeys(chain.from_iterable(owed.values())))
 
 
-async def holding_up(db: Queries, repository: int, pull: Thread) -> list[Document]:
-    """An agent that has been given no rule at all is not on old ones."""
-    known = await readers.many(db, repository, await readers.agents_of(db, repository, pull))
-    agents = [reader.agent for reader in known if reader.behind and reader.has_rules]
-    owed = await owed_by(db, repository, agents) if agents else []
-    return [rule for rule in owed if rule.content.blocking and not rule.removed]
+async def holding_up(
+    db: Queries, repository: int, pulls: Collection[Thread]
+) -> dict[int, list[Document]]:
+    """For each pull request. An agent that has been given no rule at all is not on old ones."""
+    agents = await readers.agents_of_each(db, repository, pulls)
+    known = await readers.many(db, repository, chain.from_iterable(agents.values()))
+    owed = await unacknowledged(db, repository, [reader for reader in known if reader.has_rules])
+    blocking = {
+        reader.agent: [rule for rule in own if rule.content.blocking and not rule.removed]
+        for reader, own in owed.items()
+    }
+    return {
+        number: list(dict.fromkeys(rule for agent in own for rule in blocking.get(agent, ())))
+        for number, own in agents.items()
+    }
 
 
 async def any_blocking(db: Queries, repository: int) -> bool:

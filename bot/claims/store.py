@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from msgspec.structs import astuple, replace
@@ -25,6 +25,13 @@ async def around(db: Queries, repository: int, thread: int) -> list[Claim]:
     return await _where(
         db, repository, "thread = $2 OR resource = $3", thread, task, order=_IN_LINE
     )
+
+
+async def lent(db: Queries, repository: int, threads: Collection[int]) -> list[Claim]:
+    """Those `around` any of these threads that a pull request has borrowed."""
+    tasks = [Resource.of_task(str(thread)) for thread in threads]
+    which = "lent_by IS NOT NULL AND (thread = ANY ($2) OR resource = ANY ($3))"
+    return await _where(db, repository, which, list(threads), tasks, order=_IN_LINE)
 
 
 async def everything(db: Queries, repository: int) -> list[Claim]:

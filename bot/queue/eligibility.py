@@ -1,5 +1,6 @@
 """Whether a queued pull request may land, from its live standing on GitHub and its gates."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -165,12 +166,17 @@ async def gated(queue: Queue) -> dict[int, str]:
     if not (gates or rules_block):
         return {}
     threads = await thread_store.many(db, repository, (e.number for e in queue.entries.values()))
+    unread = await rules.holding_up(db, repository, threads.values()) if rules_block else {}
+    on_task = defaultdict(list)
+    for gate in gates:
+        for task in gate.blocks:
+            on_task[task].append(gate.id)
     waits = {}
     for entry in queue.entries.values():
         thread = threads.get(entry.number)
         tasks = thread.tasks if thread else {str(entry.number)}
-        shut = [f"gate {gate.id}" for gate in gates if tasks.intersection(gate.blocks)]
-        if rules_block and thread and (owed := await rules.holding_up(db, repository, thread)):
+        shut = [f"gate {id}" for id in sorted({id for task in tasks for id in on_task[task]})]
+        if owed := unread.get(entry.number):
             shut.append(f"a `/dibs ack` of {series(code(rule.public_origin) for rule in owed)}")
         if shut:
             waits[entry.id] = series(shut)

@@ -158,6 +158,7 @@ CREATE INDEX claims_agent ON claims (repository, (agent ->> 'login'), coalesce(l
 CREATE INDEX claims_expiry ON claims (repository, expires_at);
 CREATE UNIQUE INDEX claims_one_holder ON claims (repository, resource) WHERE held;
 CREATE INDEX claims_thread ON claims (repository, thread);
+CREATE INDEX claims_lent ON claims (repository) WHERE lent_by IS NOT NULL;
 
 -- Branches that were claimed, and for what. They outlast the claim, as the branch itself does.
 CREATE TABLE branches (
