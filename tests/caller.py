@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from bot.commands import syntax
+from bot.commands import parameters, syntax
 from bot.commands.declare import Way
 from handlers.api import contract
 
@@ -27,8 +27,8 @@ class Caller:
     async def send(self, line):
         """Whatever the answer is, with its `status`. It does not wait for Dibs to settle."""
         kind, words = syntax.find(shlex.split(line))
-        with syntax.parser(kind, Way.HTTP).make_context(kind.name, words) as context:
-            command = syntax.build(kind, context.params | {"as": self.name})
+        with parameters.parser(kind, Way.HTTP).make_context(kind.name, words) as context:
+            command = parameters.build(kind, context.params | {"as": self.name})
         response = await self.world.http.post(
             self.world.server.url + contract.path(kind, self.repository),
             content=msgspec.json.encode(command),

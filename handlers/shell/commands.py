@@ -9,7 +9,7 @@ import click
 import msgspec
 from msgspec.structs import replace
 
-from bot.commands import syntax, table
+from bot.commands import parameters, table
 from bot.commands.declare import Command, Way
 from bot.commands.results import Result
 from handlers.shell import terminal
@@ -45,7 +45,7 @@ class Subcommand(click.Command):
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         """Worked out only for the command that runs."""
         if not self.params:
-            own = syntax.parser(self.kind, Way.HTTP).params
+            own = parameters.parser(self.kind, Way.HTTP).params
             self.params = [each for each in own if each.name != "as"] + shared_options()
         return super().get_params(ctx)
 
@@ -77,7 +77,7 @@ class Subcommand(click.Command):
         if self.kind is table.Help:  # It needs no server.
             return _help(session, ctx.find_root(), ctx.params["command"])
         try:
-            command = syntax.build(self.kind, ctx.params | self._defaults(ctx))
+            command = parameters.build(self.kind, ctx.params | self._defaults(ctx))
         except msgspec.ValidationError as error:
             raise click.UsageError(str(error).replace("`$.", "`"), ctx) from None
         if isinstance(command, table.Watch):

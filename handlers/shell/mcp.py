@@ -11,7 +11,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from msgspec.structs import replace
 
-from bot.commands import syntax
+from bot.commands import parameters
 from bot.commands.declare import Command, Way
 from bot.commands.results import Claimed, Leases, Result
 from bot.commands.table import COMMANDS, Renew
@@ -93,7 +93,7 @@ class Session:
 
 
 def _offered(kind: type[Command]) -> set[str]:
-    return {field.encode_name for field in syntax.fields(kind, Way.MCP)}
+    return {field.encode_name for field in parameters.fields(kind, Way.MCP)}
 
 
 def _command(tool: str, arguments: dict[str, Any]) -> Command:
@@ -102,7 +102,7 @@ def _command(tool: str, arguments: dict[str, Any]) -> Command:
     if unknown := sorted(arguments.keys() - _offered(TOOLS[tool])):
         raise Failed.because("usage", f"`{tool}` takes no argument {unknown[0]!r}.")
     try:
-        return syntax.build(TOOLS[tool], arguments)
+        return parameters.build(TOOLS[tool], arguments)
     except msgspec.ValidationError as error:
         raise Failed.because("usage", f"{error}.") from None
 

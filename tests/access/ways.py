@@ -9,7 +9,7 @@ import mcp
 import msgspec
 from click.testing import CliRunner
 
-from bot.commands import syntax
+from bot.commands import parameters, syntax
 from bot.commands.declare import Way
 from handlers.api import contract
 from handlers.cli import main
@@ -53,7 +53,7 @@ async def tool(scene, who, cases, issue):
         for case in cases:
             sender.agent, command = case.agent, _command(case)
             given = msgspec.to_builtins(command)
-            offered = (each.encode_name for each in syntax.fields(type(command), Way.MCP))
+            offered = (each.encode_name for each in parameters.fields(type(command), Way.MCP))
             arguments = {name: given[name] for name in offered if given[name] not in (None, ())}
             answers.append(await host.call_tool(case.name.replace(" ", "_"), arguments))
     for answer in answers:
@@ -104,5 +104,5 @@ def _outcome(answer):
 
 def _command(case):
     kind, words = syntax.find(shlex.split(case.line))
-    with syntax.parser(kind, Way.HTTP).make_context(kind.name, words) as context:
-        return syntax.build(kind, context.params)
+    with parameters.parser(kind, Way.HTTP).make_context(kind.name, words) as context:
+        return parameters.build(kind, context.params)

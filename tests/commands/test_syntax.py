@@ -9,17 +9,9 @@ from hypothesis import strategies as st
 
 from bot.commands import table
 from bot.commands.declare import Way
+from bot.commands.parameters import build, parser
 from bot.commands.run import IMPLEMENTATIONS
-from bot.commands.syntax import (
-    MAX_COMMANDS,
-    MAX_LINE,
-    build,
-    command_lines,
-    find,
-    parse,
-    parser,
-    usage,
-)
+from bot.commands.syntax import MAX_COMMANDS, MAX_LINE, command_lines, find, parse, usage
 from bot.refusal import Refused
 
 

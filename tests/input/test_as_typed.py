@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from bot import tasks
-from bot.commands import syntax, table
+from bot.commands import parameters, syntax, table
 from bot.commands.words import from_shell
 from bot.durations import parse_duration
 from bot.gates.references import declared
@@ -61,8 +61,8 @@ def test_free_text_keeps_its_marks(text):
 def test_in_a_shell():
     pasted = ["pause\u00a0main", "\u2014reason", "\u201cit\u2019s", "late\u201d", "--", "\u2014x"]
     command, arguments = syntax.find(from_shell(pasted)[:-2])
-    with syntax.parser(command).make_context("pause", arguments) as context:
-        assert syntax.build(command, context.params) == table.Pause("main", "it\u2019s late")
+    with parameters.parser(command).make_context("pause", arguments) as context:
+        assert parameters.build(command, context.params) == table.Pause("main", "it\u2019s late")
     assert from_shell(pasted)[-2:] == pasted[-2:]
     assert from_shell(["--reason", "vite\u00a0!"]) == ["--reason", "vite !"]
 
