@@ -1,6 +1,6 @@
 """`log` and `watch`."""
 
-import msgspec
+from collections.abc import Sequence
 
 from bot import events
 from bot.commands import table
@@ -12,8 +12,7 @@ WATCHED_AT_ONCE = 1000
 
 
 async def log(call: Call, command: table.Log) -> Reply:
-    since = None if command.since is None else call.repo.now - duration(command.since)
-    wanted = msgspec.structs.replace(_filter(call, command), since=since)
+    wanted = read_filter(call, command.kind, command.task, command.of, command.since)
     found = await _search(call, wanted, command.after, command.limit)
     return Reply(_lines(found) or "Nothing has happened that fits.", data=found)
 
@@ -22,13 +21,21 @@ async def watch(call: Call, command: table.Watch) -> Reply:
     """With no cursor it answers at once, with the one to go on from."""
     if command.after is None:
         return Reply("", data=Events((), call.repo.record.last_event))
-    found = await _search(call, _filter(call, command), command.after, WATCHED_AT_ONCE)
+    wanted = read_filter(call, command.kind, command.task, command.of)
+    found = await _search(call, wanted, command.after, WATCHED_AT_ONCE)
     return Reply(_lines(found), data=found, pending=None if found.events else Pending(bool))
 
 
-def _filter(call: Call, command: table.Log | table.Watch) -> events.Filter:
-    kinds = tuple(kind.strip().lower() for kind in command.kind)
-    return events.Filter(kinds, command.task and call.task(command.task), command.of)
+def read_filter(
+    call: Call, kinds: Sequence[str], task: str | None, agent: str | None, since: str | None = None
+) -> events.Filter:
+    """From what was typed, on any way in. What is empty filters nothing out."""
+    return events.Filter(
+        tuple(" ".join(kinds).lower().replace(",", " ").split()),
+        call.task(task) if task else None,
+        agent.removeprefix("@") if agent else None,
+        call.repo.now - duration(since) if since else None,
+    )
 
 
 async def _search(call: Call, wanted: events.Filter, after: int | None, limit: int) -> Events:

@@ -6,8 +6,8 @@ import msgspec
 from aiohttp import web
 
 from bot import events
-from bot.commands.call import Call, duration
 from bot.commands.declare import Number, Text
+from bot.commands.history import read_filter
 from bot.markdown import code
 from bot.refusal import Misused
 from handlers.dashboard.visits import Visit
@@ -30,7 +30,7 @@ async def page(visit: Visit) -> web.Response:
     typed = {name: text.strip() for name, text in visit.request.query.items() if text.strip()}
     try:
         query = _read(typed)
-        wanted = _filter(viewer.call(repo), query)
+        wanted = read_filter(viewer.call(repo), [query.kind], query.task, query.agent, query.since)
     except Misused as error:
         return visit.page("log", repo, HTTPStatus.BAD_REQUEST, kinds=KINDS, mistake=str(error))
     end = repo.record.last_event + 1
@@ -47,12 +47,3 @@ def _read(typed: dict[str, str]) -> _Query:
         return msgspec.convert(typed, _Query, strict=False)
     except msgspec.ValidationError as error:
         raise Misused(f"The filter does not fit: {code(error)}.", "Correct it.") from None
-
-
-def _filter(call: Call, query: _Query) -> events.Filter:
-    return events.Filter(
-        tuple(query.kind.lower().replace(",", " ").split()),
-        call.task(query.task) if query.task else None,
-        query.agent.removeprefix("@") or None,
-        call.repo.now - duration(query.since) if query.since else None,
-    )

@@ -29,6 +29,8 @@ async def test_the_log_is_filtered_and_paged(world):
     assert await kinds("--task BD-1") == ["claim.granted", "gate.added", "claim.ended"]
     assert await kinds("--of ada --since 5m") == ["claim.ended"]
     assert await kinds("--kind gate --kind claim.e") == ["gate.added", "claim.ended"]
+    assert await kinds("--kind gate,claim.e --of @writer") == ["gate.added", "claim.ended"]
+    assert await kinds("--task '' --of '' --limit 1") == ["claim.ended"]
     assert await kinds("--limit 1") == ["claim.ended"]
     first = await ada("log --kind claim --after 0 --limit 2")
     assert await kinds(f"--kind claim --after {first.cursor}") == ["claim.ended"]
