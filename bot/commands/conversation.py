@@ -39,27 +39,25 @@ class Conversation:
 
     async def answer(self, command: Command) -> Reply:
         """One that is still pending means that the caller should send it again."""
-        patience = getattr(command, "timeout", None) if command.waits else None
-        seconds = inf if patience is None else duration(patience).total_seconds()
+        seconds = inf if command.patience is None else duration(command.patience).total_seconds()
         until = asyncio.get_running_loop().time() + min(seconds, HOLD_SECONDS)
         await self._start_work(command)
         known = None
         while True:
             call = self._call(command)
             reply = await _attempt(call, command)
-            if reply.pending is None or call.told_anew or known not in (None, self.updates):
+            has_updates = call.told_anew or (known is not None and known != self.updates)
+            if reply.pending is None or has_updates:
                 reply = await self._enrich(command, reply)
                 if self.updates and _has_brief(reply.data):  # It may have settled some.
                     await updates.deliver(self._call(command))
                 return reply
             known = list(self.updates)
+            cursor, wakes = self.repo.record.last_event, partial(_wakes, reply.pending)
             try:
                 async with asyncio.timeout_at(until):
-                    cursor = self.repo.record.last_event
-                    if not await self.feed.until(
-                        self.repo.id, cursor, partial(_wakes, reply.pending)
-                    ):
-                        return reply
+                    if not await self.feed.until(self.repo.id, cursor, wakes):
+                        return reply  # The server is stopping.
             except TimeoutError:
                 if seconds > HOLD_SECONDS:
                     return reply

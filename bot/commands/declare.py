@@ -53,6 +53,11 @@ class Command(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         default="", name="as"
     )
 
+    @property
+    def patience(self) -> str | None:
+        """How long the caller will wait, as typed. A gate's `timeout` is something else."""
+        return getattr(self, "timeout", None) if self.waits else None
+
     def __post_init__(self) -> None:
         """Here, so that pasted text reads the same on every way in."""
         for name in self.__struct_fields__:

@@ -11,11 +11,12 @@ from bot import typed
 from bot.commands.declare import Command, Way
 
 
-def fields(command: type[Command], way: Way) -> list[inspect.Field]:
+@cache
+def fields(command: type[Command], way: Way) -> tuple[inspect.Field, ...]:
     """The arguments that the command takes on this way in."""
     info = inspect.type_info(command)
     assert isinstance(info, inspect.StructType)
-    return [field for field in info.fields if way in _notes(field).get("ways", Way.ALL)]
+    return tuple(field for field in info.fields if way in _notes(field).get("ways", Way.ALL))
 
 
 @cache

@@ -42,19 +42,22 @@ class Lease(Struct, frozen=True):
     branch: str | None
 
 
+ErrorKind = Literal[
+    "refused",
+    "usage",
+    "forbidden",
+    "not_found",
+    "unauthorized",
+    "unavailable",
+    "timed_out",
+    "failed",
+]
+
+
 class Failure(Result, frozen=True):
     """Any answer but success. With `refused`, `holder` is the claim that is in the way."""
 
-    error: Literal[
-        "refused",
-        "usage",
-        "forbidden",
-        "not_found",
-        "unauthorized",
-        "unavailable",
-        "timed_out",
-        "failed",
-    ]
+    error: ErrorKind
     holder: Lease | None = None
 
 

@@ -13,9 +13,10 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from bot.app import App
+from bot.commands import parameters
 from bot.commands.conversation import Conversation, TimedOut
 from bot.commands.declare import Command
-from bot.commands.results import Failure, Result
+from bot.commands.results import ErrorKind, Failure, Result
 from bot.commands.table import COMMANDS
 from bot.config import reference
 from bot.feed import Feed
@@ -33,7 +34,7 @@ _AUTHORIZATION = re.compile(r"(?:bearer|token) +([\w.~+/=-]{1,4096})", re.IGNORE
 
 
 class _Failed(Exception):
-    def __init__(self, error: Any, message: str) -> None:
+    def __init__(self, error: ErrorKind, message: str) -> None:
         self.failure = Failure(error, message=message)
 
 
@@ -133,10 +134,10 @@ async def _admitted(
 async def _read(request: web.Request, command: type[Command]) -> Command:
     try:
         body = await request.clone(client_max_size=contract.MAX_BODY).read()
-        return msgspec.json.decode(body or b"{}", type=command)
+        return parameters.build(command, msgspec.json.decode(body or b"{}", type=dict[str, Any]))
     except web.HTTPRequestEntityTooLarge:
         limit = contract.MAX_BODY // 1024
         raise Misused(f"The request is over {limit} KiB.", "Shorten it.") from None
-    except (msgspec.DecodeError, UnicodeError) as error:
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         next_step = f"`{contract.ROOT}/openapi.json` describes the arguments."
         raise Misused(f"The request does not fit: {code(error)}.", next_step) from None

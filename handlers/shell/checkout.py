@@ -7,7 +7,7 @@ import msgspec
 
 from bot.commands.results import Lease
 from bot.markdown import code
-from handlers.shell import programs
+from handlers.shell import subprocesses
 from handlers.shell.failed import Failed
 from handlers.shell.origin import Origin
 
@@ -41,10 +41,11 @@ class Checkout:
         return None
 
     def git(self, *words: str | Path) -> str:
-        return programs.run("git", "-C", self.path, *words)
+        return subprocesses.run("git", "-C", self.path, *words)
 
     def ask(self, *words: str | Path) -> str:
-        return programs.answer("git", "-C", self.path, *words)
+        """As `git`, but empty if that fails."""
+        return subprocesses.answer("git", "-C", self.path, *words)
 
     def origin(self) -> Origin | None:
         return Origin.parse(self.ask("remote", "get-url", "origin"))

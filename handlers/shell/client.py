@@ -19,8 +19,6 @@ from handlers.api import contract
 from handlers.shell import transport
 from handlers.shell.failed import Failed
 
-__all__ = ["Client", "Failed", "blocks", "deadline_of", "with_deadline"]
-
 RECONNECT_SECONDS = 0.5
 
 
@@ -98,12 +96,12 @@ def blocks(command: Command) -> bool:
 
 
 def deadline_of(command: Command) -> float:
-    timeout = getattr(command, "timeout", None) if command.waits else None
+    if command.patience is None:
+        return inf
     try:
-        patience = inf if timeout is None else parse_duration(timeout).total_seconds()
+        return time.monotonic() + parse_duration(command.patience).total_seconds()
     except ValueError:
         return inf  # The server says what is wrong with it.
-    return time.monotonic() + patience
 
 
 def with_deadline(command: Command, deadline: float) -> Command:

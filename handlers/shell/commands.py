@@ -125,7 +125,7 @@ def _watch(session: Session, command: table.Watch) -> int:
     try:
         found = session.client.call(command)
         while True:
-            session.notice("")
+            session.notice("")  # Passes on the news, and lets the next outage be announced.
             if session.as_json:
                 for event in found.events:
                     click.echo(terminal.as_json(event))
@@ -142,11 +142,13 @@ def _watch(session: Session, command: table.Watch) -> int:
 
 
 def _help(session: Session, context: click.Context, words: tuple[str, ...]) -> int:
-    for word in words:
+    for word in " ".join(words).split():
         if isinstance(context.command, click.Group):
             name, command, _ = context.command.resolve_command(context, [word])
             assert command
             context = click.Context(command, context, name)
-    text = context.get_help()
-    session.answer(Result(message=text)) if session.as_json else click.echo(text)
+    if session.as_json:
+        session.answer(Result(message=context.get_help()))
+    else:
+        click.echo(context.get_help())
     return 0

@@ -1,6 +1,4 @@
-from typing import Any
-
-from bot.commands.results import Failure
+from bot.commands.results import ErrorKind, Failure
 
 _EXIT_CODES = {"usage": 2, "unavailable": 3, "unauthorized": 3, "timed_out": 4}
 
@@ -13,7 +11,7 @@ class Failed(Exception):
         self.failure = failure
 
     @classmethod
-    def because(cls, error: Any, message: str) -> "Failed":
+    def because(cls, error: ErrorKind, message: str) -> "Failed":
         return cls(Failure(error, message=message))
 
     @property

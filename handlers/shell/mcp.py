@@ -17,7 +17,8 @@ from bot.commands.results import Claimed, Leases, Result
 from bot.commands.table import COMMANDS, Renew
 from bot.people import Role
 from handlers.shell import terminal
-from handlers.shell.client import Client, Failed
+from handlers.shell.client import Client
+from handlers.shell.failed import Failed
 
 RENEW_SECONDS = 10  # Or a third of the shortest lease, if that is less.
 
@@ -87,7 +88,7 @@ class Session:
 
     async def _send(self, command: Command) -> Result:
         """Hosts give up on a slow tool, so it waits long only when it is told how long."""
-        if command.waits and getattr(command, "timeout", None):
+        if command.patience:
             return cast(Result, await asyncio.to_thread(self._client.call, command))
         return cast(Result, (await asyncio.to_thread(self._client.ask, command))[0])
 

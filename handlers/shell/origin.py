@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from handlers.shell import programs, settings
+from handlers.shell import settings, subprocesses
 from handlers.shell.transport import LOOPBACK
 
 REPOSITORY = re.compile(r"[\w-][\w.-]*/(?!\.+$)[\w.-]+", re.ASCII)
@@ -48,15 +48,16 @@ class Origin:
         host = self.host
         if "ssh" in self.scheme and not _is_own_github(host):
             host = _behind_alias(host)
-        if self.takes_token and not _is_own_github(host):
-            site = self.site
-        elif not _is_own_github(host):
-            return None
-        elif (own := settings.github_host()) == settings.GITHUB or own.endswith(".ghe.com"):
+        if not _is_own_github(host):  # Loopback takes it all the same, for the sandbox.
+            return _server_urls(self.site) if self.takes_token else None
+        own = settings.github_host()
+        if own == settings.GITHUB or own.endswith(".ghe.com"):
             return f"https://api.{own}", f"https://api.{own}/graphql"
-        else:
-            site = self.site if self.takes_token else f"https://{own}"
-        return f"{site}/api/v3", f"{site}/api/graphql"
+        return _server_urls(self.site if self.takes_token else f"https://{own}")
+
+
+def _server_urls(site: str) -> tuple[str, str]:
+    return f"{site}/api/v3", f"{site}/api/graphql"
 
 
 def _is_own_github(host: str) -> bool:
@@ -65,5 +66,5 @@ def _is_own_github(host: str) -> bool:
 
 
 def _behind_alias(host: str) -> str:
-    found = re.search(r"^hostname (\S+)$", programs.answer("ssh", "-G", host), re.MULTILINE)
+    found = re.search(r"^hostname (\S+)$", subprocesses.answer("ssh", "-G", host), re.MULTILINE)
     return found[1].lower() if found else host

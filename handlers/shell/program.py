@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 import click
 
+from bot.commands.results import ErrorKind, Failure
 from bot.commands.table import COMMANDS
 from bot.commands.words import from_shell
 from bot.markdown import code
@@ -34,15 +35,16 @@ class Program(click.Group):
             error.show()
             exit_code = error.exit_code
             if session.as_json:
-                kind = "usage" if isinstance(error, click.UsageError) else "refused"
-                session.answer(Failed.because(kind, error.format_message()).failure)
+                kind: ErrorKind = "usage" if isinstance(error, click.UsageError) else "refused"
+                session.answer(Failure(kind, message=error.format_message()))
         sys.exit(exit_code or 0)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         try:
-            return super().resolve_command(ctx, args)
+            # A name of two words may come as one argument.
+            return super().resolve_command(ctx, [*args[0].split(" ", 1), *args[1:]])
         except click.NoSuchCommand as error:  # Click would not look inside the groups.
             nearest = get_close_matches(error.command_name, {*self.commands, *COMMANDS}, n=1)
             raise click.NoSuchCommand(error.command_name, possibilities=nearest, ctx=ctx) from None

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from bot.markdown import code
-from handlers.shell import programs
+from handlers.shell import subprocesses
 from handlers.shell.failed import Failed
 
 GITHUB = "github.com"
@@ -47,7 +47,7 @@ def token() -> str:
     found = (
         variable("GH_TOKEN")
         or variable("GITHUB_TOKEN")
-        or programs.answer("gh", "auth", "token", "--hostname", github_host())
+        or subprocesses.answer("gh", "auth", "token", "--hostname", github_host())
     )
     if not found:
         message = "There is no GitHub token. Set `GH_TOKEN`, or run `gh auth login`."

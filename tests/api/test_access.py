@@ -73,6 +73,7 @@ async def test_bad_arguments_are_refused_with_the_cause(world):
         b'{"as": "a", "path": ["../x"]}': "not a path",
         b'{"as": "a", "branch": "--force"}': "no name for a branch",
         b'{"as": "a", "component": "\\u0000"}': "$.component",
+        b'{"task": ' + b"[" * 100_000: "recursion",
         b" " * (contract.MAX_BODY + 1): "over 256 KiB",
     }
     assert (await post(world, token, command="clam")).json()["error"] == "not_found"
@@ -80,6 +81,13 @@ async def test_bad_arguments_are_refused_with_the_cause(world):
         response = await post(world, token, body)
         assert (response.status_code, response.json()["error"]) == (400, "usage"), cause
         assert cause in response.json()["message"]
+
+
+async def test_a_task_may_be_a_number_and_null_leaves_an_argument_out(world):
+    issue = await world.admin.open_issue()
+    body = b'{"as": "ada", "task": %d, "path": null}' % issue
+
+    assert (await post(world, world.github.add_token("writer"), body)).json()["task"] == str(issue)
 
 
 async def test_an_outage_at_github_is_no_verdict_on_the_token(world):

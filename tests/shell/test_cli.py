@@ -36,6 +36,11 @@ def test_every_command_of_the_table_has_help_with_its_examples():
         assert f"dibs {command.examples[-1]}" in dibs(f"help {name}").stdout
 
 
+def test_a_name_of_two_words_may_be_in_quotes():
+    assert dibs("help 'gate add'").stdout == dibs("help gate add").stdout
+    assert "dibs gate add timer" in dibs("'gate add' --help").stdout
+
+
 def test_an_unknown_command_gets_the_nearest():
     assert "Did you mean 'release'?" in dibs("relase 12").stderr
     assert "Did you mean 'slot acquire'?" in dibs("acquire").stderr

@@ -8,7 +8,8 @@ from http.server import BaseHTTPRequestHandler
 import pytest
 
 from bot.commands.table import Claim, Next
-from handlers.shell.client import Client, Failed
+from handlers.shell.client import Client
+from handlers.shell.failed import Failed
 
 ALIVE = 200, {}
 GRANTED = 200, {"outcome": "granted"}

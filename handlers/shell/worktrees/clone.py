@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 
 from bot.markdown import code
-from handlers.shell import programs, settings
+from handlers.shell import settings, subprocesses
 from handlers.shell.checkout import Checkout, Manifest, follow
 from handlers.shell.failed import Failed
-from handlers.shell.programs import ProgramFailed
 from handlers.shell.session import Session
+from handlers.shell.subprocesses import ProgramFailed
 from handlers.shell.worktrees.github import GitHub
 
 _ALLOCATED = "dibsbase"  # In a branch's config: Dibs made it, from this base.
@@ -121,7 +121,7 @@ class Clone:
         # A single-branch clone would not otherwise note what it has pushed.
         git = "git", "-C", self.here.path, "-c", f"remote.origin.fetch=+{local('*')}:{remote('*')}"
         try:
-            return programs.run(*git, *words)
+            return subprocesses.run(*git, *words)
         except ProgramFailed as failed:
             origin = self.here.origin()
             needs_login = any(sign in failed.complaint for sign in _NEEDS_LOGIN)
@@ -130,4 +130,4 @@ class Clone:
         # The first drops the user's helpers, which git would tell to store the token.
         helpers = "-c", "credential.helper=", "-c", f"credential.{origin.site}.helper={_HELPER}"
         secret = {"DIBS_GIT_TOKEN": self.session.client.token}
-        return programs.run(*git, *helpers, *words, environment=secret)
+        return subprocesses.run(*git, *helpers, *words, environment=secret)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from bot import tasks
 from bot.commands.results import Result
 from bot.markdown import code, copyable
-from handlers.shell import programs
+from handlers.shell import subprocesses
 from handlers.shell.checkout import Checkout, Manifest
 from handlers.shell.failed import Failed
 from handlers.shell.session import Session
@@ -139,7 +139,7 @@ class Sweep:
             return _UNCOMMITTED
         if checkout.path.exists() and checkout.has_hidden_edits():
             return "it has edits that `assume-unchanged` or `skip-worktree` hides"
-        head = programs.run("git", f"--git-dir={checkout.git_dir}", "rev-parse", "HEAD")
+        head = subprocesses.run("git", f"--git-dir={checkout.git_dir}", "rev-parse", "HEAD")
         branch, base = manifest.branch, manifest.base
         return self._unpushed(head, branch, base) or self._unpushed(local(branch), branch, base)
 

@@ -13,8 +13,8 @@ from bot.commands.results import Result
 from bot.markdown import code, copyable
 from handlers.shell.checkout import Manifest
 from handlers.shell.failed import Failed
-from handlers.shell.programs import ProgramFailed
 from handlers.shell.session import Session
+from handlers.shell.subprocesses import ProgramFailed
 from handlers.shell.worktrees.clone import Clone, local, remote
 from handlers.shell.worktrees.github import Pull
 
