@@ -15,8 +15,8 @@ Samples = dict[str, dict[str, list[Sample]]]
 
 
 async def measure(size: shop.Size) -> Samples:
-    async with shop.opened(size) as repository, ways.opened(repository) as doors:
-        stopwatch = Stopwatch(doors)
+    async with shop.opened(size) as repository, ways.opened(repository) as ways_in:
+        stopwatch = Stopwatch(ways_in)
         for _ in range(ROUNDS):
             for use in USES:
                 for way in ways_of(use):

@@ -1,4 +1,4 @@
-"""A repository in the middle of a working day. All but its log is made by Dibs's own code."""
+"""A repository in the middle of a working day. Dibs's own code makes all but its old log."""
 
 from base64 import b64encode
 from collections.abc import AsyncIterator

@@ -85,7 +85,7 @@ class Stopwatch:
         before, start = len(calls), perf_counter()
         result = await action
         seconds = perf_counter() - start
-        # No command waits for one of Dibs's own writes, which go on in the background.
+        # Dibs's own writes come later, and a comment or a label is itself the request.
         waited_for = [
             call
             for call in calls[before:]

@@ -1,7 +1,6 @@
 """A use of each command, with what it needs first and what puts the repository back as it was."""
 
 from dataclasses import dataclass, field
-from itertools import takewhile
 
 from benchmarks.commands.shop import Shop
 from bot import labels
@@ -17,7 +16,7 @@ class Use:
 
     @property
     def name(self) -> str:
-        return " ".join(takewhile(lambda word: "{" not in word, self.line.split()))
+        return self.line.partition("{")[0].strip()
 
 
 _CLAIM, _GATE = "claim {issue} --path {folder}/**", "gate add gh:pr {pull} --blocks bd-{word}"

@@ -72,13 +72,13 @@ class Ways:
         assert status == 200, f"{line}: {answer}"
 
     async def cli(self, line: str) -> None:
-        if not line.startswith("watch"):
+        if line.startswith("watch"):  # It would go on, so its first line is its answer.
+            watcher = await self.shell.start(f"dibs {line}", stdout=PIPE)
+            assert await watcher.stdout.readline()
+            watcher.kill()
+            await watcher.communicate()
+        else:
             await self.shell.run(f"dibs {line}")
-            return
-        watcher = await self.shell.start(f"dibs {line}", stdout=PIPE)
-        assert await watcher.stdout.readline()
-        watcher.kill()
-        await watcher.communicate()
 
     async def mcp(self, line: str) -> None:
         kind, arguments = parse(line)
