@@ -17,7 +17,7 @@ import msgspec
 
 from benchmarks.commands.shop import Shop
 from benchmarks.rig import DIBS
-from bot.commands import syntax
+from bot.commands import parameters, syntax
 from bot.commands.declare import Command, Way
 from handlers.playground import REPOSITORY
 
@@ -27,8 +27,8 @@ AGENT = "timer"
 def parse(line: str) -> tuple[type[Command], dict[str, Any]]:
     """The command, and the arguments that the line gives it."""
     kind, words = syntax.find(shlex.split(line))
-    with syntax.parser(kind, Way.HTTP).make_context(kind.name, words) as context:
-        arguments = msgspec.to_builtins(syntax.build(kind, context.params))
+    with parameters.parser(kind, Way.HTTP).make_context(kind.name, words) as context:
+        arguments = msgspec.to_builtins(parameters.build(kind, context.params))
     return kind, {name: value for name, value in arguments.items() if value}
 
 
