@@ -1,8 +1,7 @@
 """Checking the config that a pull request would bring in."""
 
 from bot.change import Change
-from bot.config.parse import parse
-from bot.config.refresh import PATH
+from bot.config.refresh import PATH, settings_in
 from bot.github import files, own_checks
 from bot.github.own_checks import Annotation, Report
 from bot.repo import Repo
@@ -32,10 +31,8 @@ async def check(repo: Repo, sha: str) -> None:
 
 
 def _faults(blob: files.Blob) -> list[ConfigError]:
-    if blob.text is None:
-        return [ConfigError(None, 1, "it is not a UTF-8 text file")]
     try:
-        parse(blob.text.encode())
+        settings_in(blob)
     except ConfigError as first:
         return [first, *first.later][: own_checks.MAX_ANNOTATIONS]
     return []

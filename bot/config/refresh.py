@@ -1,6 +1,7 @@
 """Reading the config from GitHub, and keeping the last good one in force."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from bot.briefing import library
 from bot.change import Change
@@ -67,13 +68,16 @@ async def _replace(change: Change, old: Sequence[ConfigFile], new: Sequence[Conf
 
 
 def _read(path: str, blob: files.Blob, last: ConfigFile | None) -> ConfigFile:
-    error = "it is not a UTF-8 text file"
-    if blob.text is not None:
-        try:
-            return ConfigFile(path, parse(blob.text.encode()), None)
-        except ConfigError as fault:
-            error = str(fault)
-    return ConfigFile(path, last.settings if last else None, error)
+    try:
+        return ConfigFile(path, settings_in(blob), None)
+    except ConfigError as fault:
+        return ConfigFile(path, last.settings if last else None, str(fault))
+
+
+def settings_in(blob: files.Blob) -> dict[str, Any]:
+    if blob.text is None:
+        raise ConfigError(None, 1, "it is not a UTF-8 text file")
+    return parse(blob.text.encode())
 
 
 async def request_refresh(repo: Repo, change: Change) -> None:
