@@ -80,7 +80,6 @@ class Gateway:
 
     async def serve_git(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         faults = self._hub.faults
-        await request.read()
         if callback := faults.callback_for("GIT", request.path_qs):
             await callback()
         if not faults.strikes("git_errors"):

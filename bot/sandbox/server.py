@@ -167,6 +167,10 @@ class Sandbox(Hub):
             route = request.match_info.route.name or ""
             if route.startswith("page."):
                 return await handler(request)
+            try:
+                await request.read()
+            except ConnectionResetError:  # The caller was killed as it sent this.
+                raise web.HTTPBadRequest from None
             if route.startswith("git."):
                 return await self._gateway.serve_git(request, handler)
             return await self._gateway.serve(request, handler)

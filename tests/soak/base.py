@@ -24,6 +24,7 @@ class Step:
 class Base:
     def __init__(self, shop, dice):
         self.steps = []
+        self.silent_runs = set()  # The deliveries that tell of their end are lost.
         self._shop, self._dice = shop, dice
         self._passed = {}  # By tree: the moment at which it first did.
         self._moments = itertools.count()
@@ -38,7 +39,14 @@ class Base:
                 passes = self._is_sound(job.sha) and not flakes
                 if passes:
                     self._passed.setdefault(git.commit(job.sha).tree, next(self._moments))
-                await ci.finish(job, "success" if passes else "failure")
+                await self._finish(job, "success" if passes else "failure")
+
+    async def _finish(self, job, conclusion):
+        faults = self._shop.github.faults
+        usual = faults.lose_deliveries
+        faults.lose_deliveries = 1 if job.run_id in self.silent_runs else usual
+        await self._shop.github.ci.finish(job, conclusion)
+        faults.lose_deliveries = usual
 
     def _is_sound(self, sha):
         """Not with a file `risky/broken-…`, nor with two whose names start alike."""

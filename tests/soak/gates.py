@@ -49,7 +49,11 @@ def on_pull(soak, pull):
 
 
 def on_run(soak, pull):
-    run = soak.shop.repository.runs[-1]
+    runs = [run for run in soak.shop.repository.runs if run.actor is not soak.shop.bot]
+    going = [run for run in runs if not run.conclusion] or runs
+    run = going[pull.number % len(going)]
+    if run.number % 2:
+        soak.base.silent_runs.add(run.id)
     arguments = {"kind": "gh:run", "target": str(run.id)}
     return Gate(pull, arguments, lambda: run.conclusion == "success", lambda: bool(run.conclusion))
 
