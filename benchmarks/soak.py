@@ -5,12 +5,14 @@ import logging
 import sys
 import time
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 import uvloop
 
+from tests.postgres import in_memory
 from tests.soak.run import Terms, soak
 from tests.soak.safeguards import SAFEGUARDS
 
@@ -36,9 +38,8 @@ def main(seeds: range, keep: Path | None, **terms) -> None:
     failed = False
     for seed in seeds:
         started = time.monotonic()
-        with (
-            nullcontext(keep / str(seed)) if keep else TemporaryDirectory(prefix="dibs-") as folder
-        ):
+        scratch = partial(TemporaryDirectory, prefix="dibs-", dir=in_memory())
+        with nullcontext(keep / str(seed)) if keep else scratch() as folder:
             record = uvloop.run(soak(Terms(seed, **terms), Path(folder)))
         print(f"seed {seed}, {time.monotonic() - started:.0f} s; {record.summary}", flush=True)
         for violation in record.violations[:VIOLATIONS_SHOWN]:

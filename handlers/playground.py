@@ -39,13 +39,10 @@ async def settle(github: Sandbox, server: Server, clock: Clock) -> None:
     """Return once neither the sandbox nor the app has anything left to do at this time."""
     while True:
         await github.idle()
-        # A delivery that ended during the query may have left a job that the query did not see.
-        delivered = await server.db.value("SELECT max(id) FROM deliveries")
+        before = github.stirrings
         if await jobs.busy(server.db, clock.now()):
             await asyncio.sleep(0.005)
-        elif not github.busy and delivered == await server.db.value(
-            "SELECT max(id) FROM deliveries"
-        ):
+        elif github.stirrings == before:  # Or a delivery may have left a job since the query began.
             return
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import shutil
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +21,12 @@ async def connected(url):
         yield connection
     finally:
         await connection.close()
+
+
+def in_memory():
+    """A folder where files are cheap to make, if the machine has one with room."""
+    folder = Path("/dev/shm")
+    return folder if folder.is_dir() and shutil.disk_usage(folder).free > 4 * 2**30 else None
 
 
 class Databases:
@@ -61,7 +68,7 @@ class Databases:
 def databases():
     loop = asyncio.new_event_loop()
     stack = AsyncExitStack()
-    folder = Path(stack.enter_context(TemporaryDirectory(prefix="dibs-tests-")))
+    folder = Path(stack.enter_context(TemporaryDirectory(prefix="dibs-tests-", dir=in_memory())))
     try:
         url = loop.run_until_complete(stack.enter_async_context(embedded_postgres(folder)))
         databases = Databases(loop, url)
@@ -70,6 +77,8 @@ def databases():
             "ALTER SYSTEM SET full_page_writes = off",
             "ALTER SYSTEM SET synchronous_commit = off",
             "ALTER SYSTEM SET autovacuum = off",
+            # No connection lives long enough to settle on a plan, and planning is half its work.
+            "ALTER SYSTEM SET plan_cache_mode = force_generic_plan",
             "ALTER SYSTEM SET track_counts = off",
             "SELECT pg_reload_conf()",
         )

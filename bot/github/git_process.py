@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -33,6 +34,7 @@ _SETTINGS = {
     "http.lowSpeedLimit": "1",
     "http.lowSpeedTime": "60",
 }
+_WAITERS = ThreadPoolExecutor(256)  # More than there can be gits, so that none waits for another.
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,9 @@ async def run_git(
     for index, (key, value) in enumerate(config.items()):
         variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
 
-    process = await asyncio.create_subprocess_exec(
-        "git",
-        "--bare",
-        *arguments,
+    # uvloop would start it with a fork, whose cost grows with this process's memory.
+    process = subprocess.Popen(  # noqa: ASYNC220
+        ["git", "--bare", *arguments],
         stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -69,15 +70,16 @@ async def run_git(
         env=variables,
         start_new_session=True,
     )
+    ended = asyncio.wrap_future(_WAITERS.submit(process.communicate, stdin.encode() or None))
     try:
-        output, errors = await process.communicate(stdin.encode() or None)
+        output, errors = await asyncio.shield(ended)
     except BaseException:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)  # The transfer itself runs in git's children.
-        await process.wait()
+        await ended
         raise
     return Outcome(
-        await process.wait(),
+        process.returncode,
         output.decode(errors="backslashreplace"),
         errors.decode(errors="backslashreplace").strip(),
     )

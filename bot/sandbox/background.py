@@ -9,6 +9,7 @@ class Background:
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[None]] = set()
         self._errors: list[BaseException] = []
+        self.started = 0
 
     @property
     def busy(self) -> bool:
@@ -16,6 +17,7 @@ class Background:
 
     def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
+        self.started += 1
         self._tasks.add(task)
         task.add_done_callback(self._forget)
         return task

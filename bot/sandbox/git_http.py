@@ -5,7 +5,7 @@ as one moved through the API.
 """
 
 import asyncio
-from subprocess import DEVNULL, PIPE
+import subprocess
 
 from aiohttp import web
 
@@ -110,17 +110,16 @@ async def _upload_pack(request: web.Request, repo: Repository, *options: str) ->
 
 async def _git(repo: Repository, *arguments: str, stdin: bytes, protocol: str = "") -> bytes:
     environment = {**GIT_ENVIRONMENT, "GIT_DIR": ".", "GIT_PROTOCOL": protocol}
-    process = await asyncio.create_subprocess_exec(
-        "git",
-        *arguments,
+    # uvloop would start it with a fork, which costs more as the sandbox fills.
+    ran = await asyncio.to_thread(
+        subprocess.run,
+        ["git", *arguments],
         cwd=repo.path,
         env=environment,
-        stdin=PIPE if stdin else DEVNULL,
-        stdout=PIPE,
-        stderr=DEVNULL,
+        input=stdin,
+        capture_output=True,
     )
-    output, _ = await process.communicate(stdin or None)
-    return output
+    return ran.stdout
 
 
 def _packets(*lines: str) -> bytes:

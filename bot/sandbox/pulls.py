@@ -82,8 +82,11 @@ def synchronize(hub: Hub, pull: Pull, actor: Account) -> None:
 
 
 def refresh_test_merge(hub: Hub, pull: Pull) -> None:
+    """As on GitHub, a move of the base leaves it stale until it is needed."""
     git = pull.repo.git
     base = git.branch(pull.base_ref) or pull.base_sha
+    if pull.merge_commit_sha and git.commit(pull.merge_commit_sha).parents == (base, pull.head_sha):
+        return
     pull.merge_commit_sha = None
     if tree := git.merged_tree(base, pull.head_sha):
         message = f"Merge {pull.head_sha} into {base}"

@@ -105,11 +105,12 @@ def move_ref(
     elif old:
         for pull in pulls.open_pulls_from(hub, repo, branch):
             pulls.synchronize(hub, pull, actor)
+        gained = repo.git.log(new, old)
         for pull in pulls.open_pulls_into(repo, branch):
-            if pull is not merging:
-                _after_base_moved(hub, pull, actor, old, new)
+            if pull is not merging and any(commit.sha == pull.head_sha for commit in gained):
+                _merge_indirectly(hub, pull, actor, old, new)
         if branch == repo.default_branch:
-            for commit in repo.git.log(new, old):
+            for commit in gained:
                 for issue in pull_facts.issues_closed_by(hub, repo, commit.message):
                     issues.close(hub, issue, actor, commit_id=commit.sha)
 
@@ -127,16 +128,12 @@ def finish_merge(hub: Hub, pull: Pull, actor: Account, sha: str, base_before: st
         move_ref(hub, repo, actor, HEADS + pull.head_ref, None)
 
 
-def _after_base_moved(hub: Hub, pull: Pull, actor: Account, old: str, new: str) -> None:
-    git = pull.repo.git
-    if git.contains(new, pull.head_sha) and not git.contains(old, pull.head_sha):
-        # An indirect merge: credit the first commit of the base's own line that has the head.
-        landed = new
-        while (parents := git.commit(landed).parents) and git.contains(parents[0], pull.head_sha):
-            landed = parents[0]
-        finish_merge(hub, pull, actor, landed, old)
-    else:
-        pulls.refresh_test_merge(hub, pull)
+def _merge_indirectly(hub: Hub, pull: Pull, actor: Account, old: str, new: str) -> None:
+    """Credit the first commit of the base's own line that has the head."""
+    git, landed = pull.repo.git, new
+    while (parents := git.commit(landed).parents) and git.contains(parents[0], pull.head_sha):
+        landed = parents[0]
+    finish_merge(hub, pull, actor, landed, old)
 
 
 def _after_deletion(hub: Hub, repo: Repository, actor: Account, branch: str) -> None:

@@ -85,6 +85,11 @@ class Sandbox(Hub):
     def busy(self) -> bool:
         return self._background.busy
 
+    @property
+    def stirrings(self) -> int:
+        """It grows whenever the sandbox becomes busy."""
+        return self._background.started
+
     async def idle(self) -> None:
         """Return once no delivery is waiting or under way, and no CI step is running."""
         await self._background.idle()

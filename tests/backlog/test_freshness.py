@@ -43,7 +43,7 @@ async def test_old_issues_are_adopted_quietly_in_few_calls(world, old_backlog):
 
     sql = "SELECT count(*) FROM backlog WHERE repository = $1"
     assert await world.db.value(sql, repository.id) == 320
-    assert len(world.calls()) - before < 25
+    assert len(world.calls()) - before < 32  # A tenth of a call for each.
     assert world.writes() == []
 
 

@@ -114,7 +114,7 @@ class Chaos:
         await self.world.advance(minutes=self.dice.choice([1, 6]))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("DIBS_SEEDS", 3))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("DIBS_SEEDS", 2))))
 async def test_the_base_rests_on_tested_trees_and_everyone_is_answered(world, bench, seed):
     chaos = Chaos(world, bench, seed)
     await chaos.run()

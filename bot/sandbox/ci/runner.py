@@ -57,7 +57,7 @@ class CI:
         await self.finish(job, "cancelled")
 
     def hear(self, event: Happening) -> None:
-        trigger = trigger_of(event) if self.enabled else None
+        trigger = trigger_of(self._hub, event) if self.enabled else None
         if not trigger or asks_to_skip(event.repo.git.commit(trigger.head_sha).message):
             return
         for workflow, spec in workflows_at(self._hub, event.repo, trigger.sha).items():

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from bot.sandbox import pull_facts
+from bot.sandbox import pull_facts, pulls
 from bot.sandbox.git import HEADS
-from bot.sandbox.hub import Happening
+from bot.sandbox.hub import Happening, Hub
 from bot.sandbox.model import Json, Pull
 
 
@@ -38,15 +38,18 @@ class Trigger:
         }
 
 
-def trigger_of(event: Happening) -> Trigger | None:
+def trigger_of(hub: Hub, event: Happening) -> Trigger | None:
     if event.name == "pull_request":
-        return _of_pull(event)
+        return _of_pull(hub, event)
     return _of_push(event) if event.name == "push" else None
 
 
-def _of_pull(event: Happening) -> Trigger | None:
+def _of_pull(hub: Hub, event: Happening) -> Trigger | None:
     pull = event.repo.issues[event.payload["number"]]
-    if not isinstance(pull, Pull) or not pull.merge_commit_sha:  # It conflicts.
+    assert isinstance(pull, Pull)
+    if pull.state == "open":
+        pulls.refresh_test_merge(hub, pull)
+    if not pull.merge_commit_sha:  # It conflicts.
         return None
     return Trigger(
         event,

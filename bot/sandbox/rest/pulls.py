@@ -76,7 +76,9 @@ def create_pull(
 
 @routes("GET /pulls/{number}", "pull_requests:read|contents:read")
 def get_pull(ask: Ask, number: int) -> Json:
-    return shapes.pull(ask.pull(number))
+    if (pull := ask.pull(number)).state == "open":
+        pulls.refresh_test_merge(ask.hub, pull)
+    return shapes.pull(pull)
 
 
 @routes("PATCH /pulls/{number}", "pull_requests:write", "read")
