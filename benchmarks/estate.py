@@ -64,7 +64,7 @@ class Estate:
     def __init__(self, rig: Rig) -> None:
         self.rig = rig
         self.sites: list[Site] = []
-        self._awaited: dict[int, asyncio.Future[float]] = {}
+        self.awaited: dict[int, asyncio.Future[float]] = {}
 
     async def add_owner(self, owner: str) -> None:
         github, names = self.rig.github, [f"{owner}/{n}" for n in range(REPOSITORIES_PER_OWNER)]
@@ -83,13 +83,13 @@ class Estate:
 
     async def time_next_act(self, site: Site) -> float:
         """Until another connection hears that the repository's event log has grown."""
-        decided = self._awaited[site.repository.id] = asyncio.Future()
+        decided = self.awaited[site.repository.id] = asyncio.Future()
         start = perf_counter()
         await next(site.acts)()
         return await decided - start
 
     def hear(self, connection: object, pid: int, channel: str, repository: str) -> None:
-        if decided := self._awaited.pop(int(repository), None):
+        if decided := self.awaited.pop(int(repository), None):
             decided.set_result(perf_counter())
 
 

@@ -34,10 +34,10 @@ async def work(people: Estate, rate: float, seconds: int) -> list[float]:
     return waits
 
 
-async def watch_backlog(rig: Rig, seen: list[int]) -> None:
+async def watch_backlog(rig: Rig, people: Estate, seen: list[int]) -> None:
     while True:
         signs = await vitals.read(rig.db, Clock().now())
-        seen.append(signs.jobs_due + signs.deliveries_waiting)
+        seen.append(signs.jobs_due + signs.deliveries_waiting + len(people.awaited))
         await asyncio.sleep(1)
 
 
@@ -50,21 +50,23 @@ async def measure(repositories: int, rate: float, seconds: int) -> None:
             print(f"{repositories} repositories are taken up in {perf_counter() - start:.0f} s")
 
             before, spent, backlog = await rig.db.value(DELIVERIES), rig.cpu_seconds(server), []
-            watching = asyncio.create_task(watch_backlog(rig, backlog))
+            start = perf_counter()
+            watching = asyncio.create_task(watch_backlog(rig, people, backlog))
             waits = await work(people, rate, seconds)
             watching.cancel()
+            took = perf_counter() - start
             events, half = await rig.db.value(DELIVERIES) - before, len(backlog) // 2
-            print(f"A second: {events / seconds:.0f} events, {len(waits) / seconds:.0f} decisions")
+            print(f"A second: {events / took:.0f} events, {len(waits) / took:.0f} decisions")
             print(f"From a person's act to the decision: {spread(waits)}")
             print(f"Backlog in each half: at most {max(backlog[:half])} and {max(backlog[half:])}")
             print(f"Peak memory: {server.peak_megabytes:.0f} MB")
             for name, used in (rig.cpu_seconds(server) - spent).items():
-                print(f"{name}: {used / seconds:.2f} cores")
+                print(f"{name}: {used / took:.2f} cores")
 
 
 @click.command()
 @click.option("--repositories", default=1000)
-@click.option("--rate", default=22.0, help="People's acts a second.")
+@click.option("--rate", default=24.0, help="People's acts a second.")
 @click.option("--seconds", default=330, help="The default takes in a round of reconciles.")
 def main(repositories: int, rate: float, seconds: int) -> None:
     uvloop.run(measure(repositories, rate, seconds))

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import signal
 import sys
 import time
 from contextlib import nullcontext
@@ -33,6 +34,8 @@ def span(text: str) -> range:
 @click.option("--keep", type=click.Path(path_type=Path), help="Leave each seed's data here.")
 def main(seeds: range, keep: Path | None, **terms) -> None:
     logging.disable(logging.WARNING)  # The database is meant to crash.
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job has none.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)  # The sandbox keeps all that it has seen.
     failed = False

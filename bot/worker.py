@@ -43,6 +43,7 @@ class Worker:
         self._work_may_be_due = asyncio.Event()
         self._in_outage = False
         self._running: dict[asyncio.Task[None], Lane] = {}
+        self._full: set[Lane] = set()  # In these, jobs may be waiting for room.
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -99,18 +100,23 @@ class Worker:
         while True:
             self._work_may_be_due.clear()
             room = {} if self._stopping.is_set() else ROOM - Counter(self._running.values())
-            for run in await jobs.take(session, runner, self._clock.now(), room):
+            self._full = set(Lane)  # A job may end while it asks.
+            runs = await jobs.take(session, runner, self._clock.now(), room)
+            taken = Counter(run.job.lane for run in runs)
+            for run in runs:
                 task = group.create_task(self._run(run, runner))
                 self._running[task] = run.job.lane
                 task.add_done_callback(self._make_room)
+            self._full = {lane for lane in Lane if taken[lane] == room.get(lane, 0)}
             self._in_outage = False
             with suppress(TimeoutError):
                 async with asyncio.timeout(TICK_SECONDS):
                     await self._work_may_be_due.wait()
 
     def _make_room(self, task: asyncio.Task[None]) -> None:
-        del self._running[task]
-        self._work_may_be_due.set()
+        lane = self._running.pop(task)
+        if lane in self._full:
+            self._work_may_be_due.set()
 
     async def _keep_time(self) -> None:
         while not self._stopping.is_set():

@@ -21,6 +21,7 @@ MAX_LINE = 2000
 _PREFIX = re.compile(r"/dibs(?:\s+|[:,]\s*|$)", re.IGNORECASE)
 # Only a whole line: one that merely starts in bold is more likely to be explaining the command.
 _EMPHASIZED = re.compile(r"(?P<marks>\*{1,3}|_{1,3})(?P<line>/.*)(?P=marks)[.!]?")
+_IN_A_CLONE = ("start", "push", "finish", "gc")
 _LONGEST_GUESSED = 40
 _TOO_LONG = "…\n"  # Stands for all the commands of a comment that is past a limit.
 
@@ -55,6 +56,8 @@ def parse(line: str) -> Command:
     words = split(line)
     if not words:
         return Help()
+    if (name := typed.keyword(words[0].text)) in _IN_A_CLONE:
+        raise Misused(f"`{name}` works on a clone.", f"Run `dibs {name}` in a shell there.")
     command, arguments = find([word.text for word in words])
     if Way.COMMENT not in command.ways:
         raise Misused(

@@ -177,7 +177,7 @@ async def finish(db: Queries, job: Job, runner: int, outcome: Outcome) -> None:
                 AND least(due_at, $5) IS NULL AND $7::text IS NULL RETURNING true)
             UPDATE jobs SET runner = NULL, due_at = least(due_at, $5), attempts = $6, error = $7,
                 delivery = CASE WHEN due_at IS NOT NULL OR $7 IS NOT NULL THEN delivery END
-            WHERE {ours} AND NOT EXISTS (SELECT FROM spent)""",
+            WHERE {ours} AND NOT EXISTS (SELECT FROM spent) RETURNING pg_notify('{CHANNEL}', '')""",
         *astuple(job),
         runner,
         *astuple(outcome),

@@ -105,3 +105,8 @@ words = st.sampled_from([*table.COMMANDS, "--as", "--", "-", "=", '"', "''", "gh
 def test_any_line_is_a_command_or_a_refusal(parts):
     with suppress(Refused):
         assert type(parse(" ".join(parts))) in IMPLEMENTATIONS
+
+
+def test_a_worktree_command_in_a_comment_is_sent_to_the_shell():
+    with pytest.raises(Refused, match="Run `dibs finish` in a shell"):
+        parse("Finish --queue")
