@@ -84,6 +84,8 @@ class Worker:
             await session.run("SELECT pg_advisory_lock($1, $2)", jobs.RUNNER_LOCKS, runner)
             # What is lost of `take` in a crash is lost with this lock, and so is taken again.
             await session.run("SET synchronous_commit = off")
+            # Planning it anew each time would cost more than running it.
+            await session.run("SET plan_cache_mode = force_generic_plan")
             await session.wake_on(jobs.CHANNEL, self._work_may_be_due)
             await deliveries.expect_missed(self._db, self._clock.now())
             await uptime.resume(self._db, self._clock.now())
