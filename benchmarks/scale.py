@@ -30,6 +30,8 @@ async def work(people: Estate, rate: float, seconds: int) -> list[float]:
     async with asyncio.TaskGroup() as group:
         while (moment := moment + chance.expovariate(rate)) < begun + seconds:
             await asyncio.sleep(moment - perf_counter())
+            if not resting:
+                raise click.ClickException("Every repository awaits a decision: lower --rate.")
             group.create_task(act(resting.popleft()))
     return waits
 

@@ -9,7 +9,7 @@ import uvloop
 from benchmarks.estate import Estate, Site, estate
 from benchmarks.rig import DIBS, Rig, prepared
 
-REPOSITORIES = 500
+REPOSITORIES = 100
 ACTS = 4  # In each repository, which brings it back to where it began.
 
 
@@ -36,8 +36,8 @@ async def measure(rig: Rig, people: Estate, count: int) -> None:
 
 
 async def main() -> None:
-    async with prepared(patience=900) as rig, estate(rig, REPOSITORIES) as people:
-        for count in (1, 2, 3):
+    for count in (1, 2, 3):
+        async with prepared(patience=900) as rig, estate(rig, REPOSITORIES) as people:
             await measure(rig, people, count)
 
 
