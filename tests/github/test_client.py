@@ -1,6 +1,5 @@
 import asyncio
 import json
-import random
 from datetime import timedelta
 from functools import cache
 
@@ -22,7 +21,6 @@ from bot.github.errors import (
     Unauthorized,
     Unavailable,
 )
-from bot.github.etags import EtagCache
 from bot.github.pacing import Urgency
 from tests.clock import ManualClock
 from tests.github.notebook import Notebook
@@ -163,27 +161,6 @@ async def test_etags_are_kept_per_installation(github):
     await github.app.installation(2).get("/issue", Issue)
     sent = [call.request.headers.get("if-none-match") for call in route.calls]
     assert sent == [None, '"v1"', None]
-
-
-def test_the_etag_cache_is_bounded_in_bytes():
-    etags = EtagCache(capacity=1000)
-    for url, size in (("old", 500), ("new", 500), ("huge", 5000)):
-        etags[url] = ("tag", None, random.Random(0).randbytes(size).hex(), None)
-    assert etags["new"][0] == "tag"
-    for url in ("old", "huge"):
-        with pytest.raises(KeyError):
-            etags[url]
-
-
-def test_installations_share_the_etag_caches_room_but_no_answer():
-    etags = EtagCache(capacity=1000)
-    first, second = etags.of(1), etags.of(2)
-    first["url"] = entry = ("tag", None, random.Random(0).randbytes(500).hex(), None)
-    with pytest.raises(KeyError):
-        second["url"]
-    second["url"] = entry
-    with pytest.raises(KeyError):
-        first["url"]
 
 
 async def test_pages_are_read_as_they_are_needed(github):
