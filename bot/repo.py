@@ -51,6 +51,7 @@ class Record(Struct, frozen=True):
     config_files: tuple[ConfigFile, ...]
     reconciled_to: datetime
     last_event: int
+    restored_to: datetime | None
 
 
 class Repo:

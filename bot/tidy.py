@@ -34,8 +34,7 @@ async def prune(app: App) -> datetime:
     await _forget_finished_work(db, now - KEPT_FOR)
     await _forget_departed_readers(db, now - KEPT_FOR)
     await _forget_copies_of_the_uninstalled(db)
-    async with db.transaction() as transaction:
-        await jobs.revive(transaction, now)
+    await jobs.revive(db, now)
     return now + EVERY
 
 

@@ -66,7 +66,7 @@ class Webhook:
 
 
 def _distil(guid: str, event: str, body: bytes) -> Delivery:
-    """Keep what Dibs reads, a fiftieth of the body. What it cannot read is kept whole."""
+    """Keep only what Dibs reads. What it cannot read is kept whole."""
     payload: payloads.Payload | _Envelope
     try:
         payload = read(event, body)

@@ -65,8 +65,7 @@ async def compare(repo: Repo, sources: files.Sources) -> None:
         shared,
     )
     if stale:
-        async with repo.db.transaction() as db:
-            await jobs.request(db, [Job(id, jobs.Kind.LIBRARY) for id in stale], repo.now)
+        await jobs.request(repo.db, [Job(id, jobs.Kind.LIBRARY) for id in stale], repo.now)
 
 
 async def await_first_reading(repo: Repo) -> None:

@@ -18,7 +18,7 @@ async def follow(repo: Repo, change: Change, before: Thread | None, seen: Sighti
     await _follow_state(change, condition, None if gone else thread.state)
     if before and before.state != thread.state:
         await checking.tell_other_repositories(change, condition)
-    adopted = before is None and seen.updated_at < repo.record.since
+    adopted = seen.predates(repo.record.since, before)
     if thread.is_open:
         await dependencies.follow(repo, change, thread, seen.body, quiet=adopted)
         if not adopted:

@@ -11,7 +11,7 @@ CLOCK_DRIFT = timedelta(minutes=5)
 
 async def find_status_comments(repo: Repo) -> None:
     """Once, before anything is published: they are then put right, and not posted again."""
-    backed_up = await repo.db.value("SELECT restored_to FROM repositories WHERE id = $1", repo.id)
+    backed_up = repo.record.restored_to
     if backed_up is None:
         return
     own_login = (await repo.app.identity()).login
